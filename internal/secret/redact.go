@@ -1,0 +1,173 @@
+package secret
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// Mask stands in for a secret.
+const Mask = "[redacted]"
+
+const keyShapes = `\b(?:sk-[A-Za-z0-9_-]{20,}|[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|gh[pousr]_[A-Za-z0-9]{30,}|` +
+	`github_pat_\w{30,}|glpat-[\w-]{20,}|xox[abeprs]-[A-Za-z0-9-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35}|` +
+	`npm_[A-Za-z0-9]{36}|hf_[A-Za-z0-9]{30,}|tvly-[\w-]{20,}|sntry[su]_[\w+/=]{30,}|ntn_[A-Za-z0-9]{30,}|` +
+	`eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})`
+
+type patterns struct{ pem, shape, urlPassword, header, bearer, assignment *regexp.Regexp }
+
+var compiled = sync.OnceValue(func() patterns {
+	return patterns{
+		pem:         regexp.MustCompile(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)(.*?)(-----END [A-Z ]*-----|\z)`),
+		shape:       regexp.MustCompile(keyShapes),
+		urlPassword: regexp.MustCompile(`(://[^\s/:@"']*:)([^\s/"']+)(@[\w\[])`),
+		header:      regexp.MustCompile(`(?i)^(\W*(?:proxy-)?(?:authorization|(?:set-)?cookie): +)(\S+[ =]\S.*|[\w.~+/=-]{16,}\s*$)`),
+		bearer:      regexp.MustCompile(`\b((?i:bearer)|Basic) +([\w.~+/=-]{8,})`),
+		assignment: regexp.MustCompile(`([\w.-]+)(\\?["']?[ \t]*(?::=|=>|=|:)[ \t]*)` +
+			`(\\"[^"\\]*\\"|"(?:[^"\\]|\\.)*"|'[^']*'|[^\s"'\\,;&]+)`),
+	}
+})
+
+// NamesSecret reports whether a variable, header, flag or column with this name holds a secret.
+func NamesSecret(name string) bool {
+	flat := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
+	for _, ending := range [...]string{"password", "passwd", "passphrase", "secret", "token", "apikey", "accesskey",
+		"secretkey", "privatekey", "signingkey", "encryptionkey", "credential", "credentials", "authorization", "cookie", "passwordhash"} {
+		if strings.HasSuffix(flat, ending) {
+			return true
+		}
+	}
+	for _, ending := range [...]string{"_KEY", "-Key", "_PASS", "_PWD", "_PAT", "_AUTH"} {
+		if strings.HasSuffix(name, ending) {
+			return true
+		}
+	}
+	return strings.HasPrefix(name, "SECRET_")
+}
+
+// Looks reports whether a named value should be treated as a secret. A reference such as ${KEY} is not one.
+func Looks(name, value string) bool {
+	if value == "" || strings.Contains(value, "${") {
+		return false
+	}
+	return NamesSecret(name) || Redact(value) != value
+}
+
+// Redact masks the secrets in a text: assignments, JSON members, headers, private keys, passwords in URLs
+// and well-known key shapes. It leaves code that only names a secret alone, and keeps line numbers.
+func Redact(text string) string {
+	if strings.Contains(text, "PRIVATE KEY") {
+		text = replace(compiled().pem, text, func(m []string) string {
+			return m[1] + Mask + strings.Repeat("\n", strings.Count(m[2], "\n")) + m[3]
+		})
+	}
+	var out strings.Builder
+	out.Grow(len(text))
+	for line := range strings.Lines(text) {
+		body := strings.TrimRight(line, "\r\n")
+		out.WriteString(redactLine(body))
+		out.WriteString(line[len(body):])
+	}
+	return out.String()
+}
+
+// redactLine tries a pattern only where a substring says that it can match, as the patterns are slow.
+func redactLine(line string) string {
+	if containsAny(line, "sk-", "k_live", "k_test", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox",
+		"AKIA", "ASIA", "AIza", "npm_", "hf_", "tvly-", "sntry", "ntn_", "eyJ") {
+		line = compiled().shape.ReplaceAllLiteralString(line, Mask)
+	}
+	if strings.Contains(line, "://") && strings.Contains(line, "@") {
+		line = replace(compiled().urlPassword, line, func(m []string) string {
+			if isPlaceholder(m[2]) {
+				return m[0]
+			}
+			return m[1] + Mask + m[3]
+		})
+	}
+	lower := strings.ToLower(line)
+	if containsAny(lower, "bearer ", "basic ") {
+		line = replace(compiled().bearer, line, func(m []string) string {
+			if strings.IndexFunc(m[2][1:], func(r rune) bool { return unicode.IsUpper(r) || unicode.IsDigit(r) }) < 0 && len(m[2]) < 20 {
+				return m[0] // prose, such as "Basic authentication"
+			}
+			return m[1] + " " + Mask
+		})
+	}
+	if containsAny(lower, "authorization:", "cookie:") && !containsAny(line, Mask, "$", `"`, "(") {
+		line = compiled().header.ReplaceAllString(line, "${1}"+Mask)
+	}
+	if containsAny(lower, "pass", "secret", "token", "key", "credential", "auth", "cookie", "_pwd", "_pat") {
+		line = redactAssignments(line)
+	}
+	return line
+}
+
+func redactAssignments(line string) string {
+	var out strings.Builder
+	for {
+		at := compiled().assignment.FindStringSubmatchIndex(line)
+		if at == nil {
+			return out.String() + line
+		}
+		name, joint, value := line[at[2]:at[3]], line[at[4]:at[5]], line[at[6]:at[7]]
+		quote := value[:len(value)-len(strings.TrimLeft(value, `\"'`))]
+		if !NamesSecret(name) || !isLiteralSecret(name, joint, strings.Trim(value, `\"'`), quote != "", line[at[7]:]) {
+			out.WriteString(line[:at[6]]) // the value may hold an assignment itself, as a URL does
+			line = line[at[6]:]
+			continue
+		}
+		out.WriteString(line[:at[6]] + quote + Mask + quote)
+		line = line[at[7]:]
+	}
+}
+
+// isLiteralSecret tells `token = "abc"` and `TOKEN=abc` from `token = next()` and `token: string`.
+func isLiteralSecret(name, joint, value string, quoted bool, rest string) bool {
+	switch {
+	case isPlaceholder(value) || strings.Contains(value, Mask) || strings.HasPrefix(rest, " "+Mask):
+		return false
+	case quoted:
+		return true
+	case strings.ContainsAny(value[:1], "=*&!:{[(") || strings.ContainsAny(value, "([") || strings.Contains(joint, ":="):
+		return false
+	}
+	switch strings.ToLower(strings.TrimRight(value, ")}]")) {
+	case "true", "false", "null", "nil", "none", "undefined", "string", "str", "int", "number", "bool", "boolean", "any", "bytes", "await", "new":
+		return false
+	}
+	if NamesSecret(value) && !strings.ContainsAny(value, "0123456789") && (strings.Contains(value, ".") || strings.EqualFold(name[strings.LastIndex(name, ".")+1:], strings.TrimRight(value, ")}"))) {
+		return false // passed on from a variable: token=token, password: user.password
+	}
+	if joint == "=" || name == strings.ToUpper(name) {
+		return true
+	}
+	inCode := strings.TrimSpace(rest) != "" && !strings.HasPrefix(strings.TrimSpace(rest), "#")
+	plainWord := strings.IndexFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && r != '.' && r != '_' }) < 0
+	return !plainWord || !inCode && strings.Contains(joint, ":")
+}
+
+func isPlaceholder(value string) bool {
+	return value == "" || value == Mask || containsAny(value, "${", "{{", "%s", "%v") ||
+		strings.HasPrefix(value, "<") && strings.HasSuffix(value, ">") ||
+		strings.HasPrefix(value, "$") && value == strings.ToUpper(value)
+}
+
+func containsAny(text string, needles ...string) bool {
+	for _, needle := range needles {
+		if strings.Contains(text, needle) {
+			return true
+		}
+	}
+	return false
+}
+
+func replace(pattern *regexp.Regexp, text string, with func(groups []string) string) string {
+	return pattern.ReplaceAllStringFunc(text, func(match string) string { return with(pattern.FindStringSubmatch(match)) })
+}

@@ -1,0 +1,145 @@
+package store
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"tokeny/internal/chat"
+	"tokeny/internal/filelock"
+)
+
+const (
+	chatsBucket    = "chats"
+	messagesBucket = "messages"
+	wordsBucket    = "words" // each message's text in lower case, for search
+	// ChatStateBucket holds other packages' records of a chat under ChatKey; they go with the chat.
+	ChatStateBucket = "chat-state"
+)
+
+// ErrNoChat is returned for an id that names no chat.
+var ErrNoChat = errors.New("there is no such chat")
+
+// ErrChatBusy is returned when a chat is already running, in this process or another.
+var ErrChatBusy = errors.New("this chat is already running; wait for it to finish, or stop it")
+
+// NewChatID returns an id that is short enough to type.
+func NewChatID() string { return strings.ToLower(rand.Text()[:12]) }
+
+// ChatKey is the key of one of a chat's records.
+func ChatKey(chatID, name string) string { return chatID + "/" + name }
+
+func messageKey(chatID string, id int) string { return fmt.Sprintf("%s/%08d", chatID, id) }
+
+// HasChat reports whether a chat exists, deleted but restorable ones included.
+func (t Tx) HasChat(id string) bool {
+	chats := t.bucket(chatsBucket)
+	return chats != nil && chats.Get([]byte(id)) != nil
+}
+
+// Chat reads a chat's description.
+func (t Tx) Chat(id string) (chat.Chat, error) {
+	var c chat.Chat
+	found, err := t.Get(chatsBucket, id, &c)
+	if err == nil && !found {
+		err = fmt.Errorf("%w: %s", ErrNoChat, id)
+	}
+	return c, err
+}
+
+// PutChat saves a chat's description.
+func (t Tx) PutChat(c chat.Chat) error { return t.Put(chatsBucket, c.ID, c) }
+
+// Append adds a message under its Parent, gives it its id and makes it the head. It returns the chat as updated.
+func (t Tx) Append(chatID string, message *chat.Message) (chat.Chat, error) {
+	c, err := t.Chat(chatID)
+	if err != nil {
+		return c, err
+	}
+	c.Length++
+	c.Head, c.Updated = c.Length, time.Now().UnixMilli()
+	message.ID, message.Created = c.Head, c.Updated
+	if usage := message.Usage; usage != nil && usage.Cost != nil {
+		c.Cost += *usage.Cost
+	} else if usage != nil {
+		c.Unpriced = true
+	}
+	key := messageKey(chatID, message.ID)
+	if text := message.Text(); text != "" {
+		if err := t.putBytes(wordsBucket, key, []byte(strings.ToLower(text))); err != nil {
+			return c, err
+		}
+	}
+	return c, errors.Join(t.Put(messagesBucket, key, message), t.PutChat(c))
+}
+
+// Purge removes a chat for good.
+func (t Tx) Purge(id string) error {
+	prefix := ChatKey(id, "")
+	return errors.Join(t.Delete(chatsBucket, id), t.DeletePrefix(messagesBucket, prefix),
+		t.DeletePrefix(wordsBucket, prefix), t.DeletePrefix(ChatStateBucket, prefix))
+}
+
+// Chats lists every chat, deleted but restorable ones included: pinned first, then newest first.
+func (db *DB) Chats() ([]chat.Chat, error) {
+	chats, err := All[chat.Chat](db, chatsBucket, "")
+	slices.SortFunc(chats, func(a, b chat.Chat) int {
+		if a.Pinned != b.Pinned {
+			if a.Pinned {
+				return -1
+			}
+			return 1
+		}
+		return cmp.Compare(b.Updated, a.Updated)
+	})
+	return chats, err
+}
+
+// Load reads a chat and its messages on all branches, in the order of their ids.
+func (db *DB) Load(id string) (c chat.Chat, log []*chat.Message, err error) {
+	err = db.View(func(tx Tx) error {
+		if c, err = tx.Chat(id); err != nil {
+			return err
+		}
+		log, err = List[*chat.Message](tx, messagesBucket, ChatKey(id, ""))
+		return err
+	})
+	return c, log, err
+}
+
+// UpdateChat changes the newest description of a chat and returns it.
+func (db *DB) UpdateChat(id string, change func(*chat.Chat)) (c chat.Chat, err error) {
+	err = db.Update(func(tx Tx) error {
+		if c, err = tx.Chat(id); err != nil {
+			return err
+		}
+		change(&c)
+		return tx.PutChat(c)
+	})
+	return c, err
+}
+
+// LockChat keeps others from repairing or extending a chat, until unlock or the end of this process.
+func (db *DB) LockChat(id string) (unlock func(), err error) {
+	if !filepath.IsLocal(id) || filepath.Base(id) != id {
+		return nil, fmt.Errorf("%w: %s", ErrNoChat, id)
+	}
+	unlock, err = filelock.Try(db.ChatLockPath(id))
+	if errors.Is(err, filelock.ErrHeld) {
+		return nil, ErrChatBusy
+	}
+	if err != nil {
+		return nil, db.explain(err)
+	}
+	return unlock, nil
+}
+
+// ChatLockPath is the file that LockChat locks.
+func (db *DB) ChatLockPath(id string) string {
+	return filepath.Join(filepath.Dir(db.path), "locks", "chat-"+id)
+}
