@@ -28,6 +28,8 @@ const (
 	StopLength  Stop = "length"
 	StopAborted Stop = "stopped"
 	StopFailed  Stop = "failed"
+	StopLimit   Stop = "limit" // paused at a spending limit
+	StopLoop    Stop = "loop"  // paused because it kept repeating itself
 )
 
 // Message is one step of a chat.
@@ -87,6 +89,11 @@ type Call struct {
 	ID        string `json:"id"`
 	Name      string `json:"name"`
 	Arguments string `json:"arguments"` // as the model wrote them, so possibly not JSON
+
+	// For the person: the real tool behind any alias or wrapper, and its arguments if they were wrapped.
+	Service string `json:"service,omitempty"`
+	Tool    string `json:"tool,omitempty"`
+	Input   string `json:"input,omitempty"`
 }
 
 // Result answers a Call. The model sees Text, Images and IsError; the rest is for the person.

@@ -26,8 +26,15 @@ type Config struct {
 	Theme               string              `json:"theme"`
 	Instructions        string              `json:"instructions"`
 	PinnedTools         []string            `json:"pinnedTools"` // as service__tool
+	Deny                []DenyRule          `json:"deny"`
 	Limits              Limits              `json:"limits"`
 	Gateway             Gateway             `json:"gateway"`
+}
+
+// DenyRule forbids a tool or a shell command, whatever the mode and the grants.
+type DenyRule struct {
+	Tool    string `json:"tool,omitempty"`    // a name or service__tool, where * matches anything
+	Command string `json:"command,omitempty"` // a program and some of its words, such as "git push"
 }
 
 // Limits are spending limits in US dollars; 0 is none.

@@ -21,6 +21,8 @@ type Service struct {
 	Name        string
 	Description string // one short sentence, for the person and for the model's index
 	Fields      []Field
+	// Reserved are the names of the tools that it offers only once it is set up. No other service gets them.
+	Reserved []string
 	// New builds the server. An error says what must be set up first.
 	New func(Env) (*mcp.Server, error)
 	// Effect says what a call would do. The arguments have passed the tool's schema.
