@@ -9,7 +9,10 @@ import (
 	"strings"
 
 	"tokeny/internal/llm"
+	"tokeny/internal/llm/anthropic"
 	"tokeny/internal/llm/compat"
+	"tokeny/internal/llm/google"
+	"tokeny/internal/llm/openai"
 )
 
 // The values of llm.Endpoint.Type.
@@ -36,6 +39,12 @@ func New(endpoint llm.Endpoint) (llm.Provider, error) {
 	switch endpoint.Type {
 	case Compatible:
 		provider = compat.New(endpoint)
+	case OpenAI:
+		provider = openai.New(endpoint)
+	case Anthropic:
+		provider = anthropic.New(endpoint)
+	case Google:
+		provider = google.New(endpoint)
 	default:
 		return nil, fmt.Errorf("The provider %s has the unknown type %q. Use openai, openai-compatible, anthropic or google.", endpoint.Name, endpoint.Type)
 	}
