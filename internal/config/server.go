@@ -35,6 +35,7 @@ type OAuth struct {
 	PrivateKey   string   `json:"privateKey,omitempty"` // PEM, for private_key_jwt
 	MetadataURL  string   `json:"clientMetadataUrl,omitempty"`
 	Scopes       []string `json:"scopes,omitempty"`
+	CallbackPort int      `json:"callbackPort,omitempty"` // for a client registered with a fixed redirect address
 }
 
 // Validate reports what is wrong with an entry.

@@ -1,0 +1,20 @@
+package wire
+
+import (
+	"golang.org/x/net/http/httpproxy"
+	"golang.org/x/sys/windows/registry"
+)
+
+func systemProxy() httpproxy.Config {
+	key, err := registry.OpenKey(registry.CURRENT_USER, `Software\Microsoft\Windows\CurrentVersion\Internet Settings`, registry.QUERY_VALUE)
+	if err != nil {
+		return httpproxy.Config{}
+	}
+	defer key.Close()
+	if enabled, _, _ := key.GetIntegerValue("ProxyEnable"); enabled == 0 {
+		return httpproxy.Config{}
+	}
+	server, _, _ := key.GetStringValue("ProxyServer")
+	override, _, _ := key.GetStringValue("ProxyOverride")
+	return windowsProxy(server, override)
+}
