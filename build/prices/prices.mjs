@@ -64,9 +64,9 @@ function tiered(prices) {
   return { prices: at(0), tiers: tiers.length ? tiers : undefined, source: "genai-prices" };
 }
 
-/** The catalogues write zero for a price that they do not know. @param {any} cost @param {string} source */
+/** The catalogues write zero or less for a price that they do not know. @param {any} cost @param {string} source */
 function flat(cost, source) {
-  if (!cost?.input) return undefined;
+  if (!(cost?.input > 0)) return undefined;
   const cacheRead = cost.cacheRead || cost.cache_read || undefined;
   const cacheWrite = cost.cacheWrite || cost.cache_write || undefined;
   return { prices: { input: cost.input, output: cost.output, cacheRead, cacheWrite }, source };
@@ -84,7 +84,7 @@ function rows(provider, names) {
     namedIDs(model.match).forEach((id) => aliases.add(id));
   }
   /** @param {string} id */
-  const match = (id) => (priced ? calcPrice({}, id, { provider: priced })?.model : undefined);
+  const match = (id) => priced && (calcPrice({}, id, { provider: priced })?.model ?? priced.models.find((model) => model.id === id));
   const wanted = [...new Set([...ids, ...aliases])].filter(
     (id) => !notForChat.test(id) && (names.only?.test(id) ?? true) && !(provider === "google" && id.includes("claude")),
   );
@@ -92,6 +92,9 @@ function rows(provider, names) {
     const model = match(id);
     const [entry, old] = [listed[id] ?? listed[model?.id], retired[id] ?? retired[model?.id]];
     const published = model && tiered(current(model.prices));
+    // A loose rule can match another model, such as an earlier "-latest", so an exact entry that disagrees wins.
+    const exact = flat(listed[id]?.cost, "pi-catalog");
+    const mismatched = exact && model?.id !== id && !aliases.has(id) && exact.prices.input !== published?.prices.input;
     const inputs = entry?.input ?? old?.modalities?.input;
     // Where the sources disagree on a window, the smaller one is safe.
     const windows = [model?.context_window, entry?.contextWindow].filter(Boolean);
@@ -102,7 +105,7 @@ function rows(provider, names) {
       maxOutput: entry?.maxTokens ?? old?.limit?.output,
       ...(provider === "cohere" && cohereLimits[model?.id]),
       vision: inputs?.includes("image"),
-      ...(published?.prices.input === undefined ? (flat(entry?.cost, "pi-catalog") ?? flat(old?.cost, "tokenlens")) : published),
+      ...(published?.prices.input >= 0 && !mismatched ? published : (flat(entry?.cost, "pi-catalog") ?? flat(old?.cost, "tokenlens"))),
       alias: !ids.has(id) || undefined,
     };
   });

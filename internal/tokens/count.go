@@ -108,12 +108,14 @@ func Cut(text string, budget int) (head string, cut bool) {
 	for at, used := 0, 0; at < len(window); {
 		piece := window[at : at+t.pieceEnd(t.classes, window[at:])]
 		at += len(piece)
-		if used += t.countPiece(piece); used > budget {
+		used += t.countPiece(piece)
+		if last, _ := utf8.DecodeLastRuneInString(piece); last != '\n' && unicode.IsSpace(last) && at < len(window) {
+			continue // a cut in the next piece can join its space to these
+		}
+		if used > budget {
 			return text[:settled+t.fit(window[settled:at], budget-settledCount)], true
 		}
-		if last, _ := utf8.DecodeLastRuneInString(piece); last == '\n' || !unicode.IsSpace(last) {
-			settled, settledCount = at, used
-		}
+		settled, settledCount = at, used
 	}
 	return text, false
 }

@@ -34,8 +34,10 @@ func (p *Provider) encode(request *llm.Request, q quirks) []byte {
 		for continuesUser(messages, end) {
 			end++
 		}
-		afterTool := at > 0 && messages[at-1].Role == chat.Tool
-		e.body = appendTurn(e.body, messages[at:end], afterTool, q)
+		if at > 0 && needsBridge(messages[at-1], messages[at], q) {
+			e.body = append(e.body, bridge...)
+		}
+		e.body = appendTurn(e.body, messages[at:end], q)
 		for ; at < end; at++ {
 			e.messages, e.ends = append(e.messages, messages[at]), append(e.ends, len(e.body))
 		}

@@ -91,7 +91,7 @@ func (r *reader) last(event []byte, complete bool) error {
 			return err
 		}
 	}
-	if r.Stop == "" && !(complete && r.answered) {
+	if r.Stop == "" && (!complete || !r.answered) {
 		return wire.ErrUnfinished
 	}
 	if r.Stop == "" {

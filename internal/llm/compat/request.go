@@ -2,6 +2,7 @@ package compat
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -75,7 +76,7 @@ func appendOptions(body []byte, request *llm.Request, q quirks) []byte {
 }
 
 // appendTurn appends one message, or adjacent user messages as one: many chat templates demand that roles alternate.
-func appendTurn(body []byte, turn []*chat.Message, afterTool bool, q quirks) []byte {
+func appendTurn(body []byte, turn []*chat.Message, q quirks) []byte {
 	switch turn[0].Role {
 	case chat.Assistant:
 		return appendAssistant(body, turn[0], q)
@@ -86,19 +87,20 @@ func appendTurn(body []byte, turn []*chat.Message, afterTool bool, q quirks) []b
 	for _, message := range turn {
 		parts = append(parts, message.Parts...)
 	}
-	return appendUser(body, parts, afterTool, q)
+	return appendUser(body, parts)
 }
 
-func appendUser(body []byte, parts []chat.Part, afterTool bool, q quirks) []byte {
-	if afterTool && q.noUserAfterTool {
-		body = append(element(body), `{"role":"assistant","content":"I have the results."}`...)
-	}
+// bridge goes between tool results and a user message, where a server would refuse them side by side.
+const bridge = `,{"role":"assistant","content":"I have the results."}`
+
+func needsBridge(previous, next *chat.Message, q quirks) bool {
+	hasImages := func(part chat.Part) bool { return part.Result != nil && len(part.Result.Images) > 0 }
+	return previous.Role == chat.Tool && next.Role == chat.User && (q.noUserAfterTool || slices.ContainsFunc(previous.Parts, hasImages))
+}
+
+func appendUser(body []byte, parts []chat.Part) []byte {
 	body = append(element(body), `{"role":"user","content":`...)
-	hasImage := false
-	for _, part := range parts {
-		hasImage = hasImage || part.Kind == chat.ImagePart
-	}
-	if !hasImage {
+	if !slices.ContainsFunc(parts, func(part chat.Part) bool { return part.Kind == chat.ImagePart }) {
 		return append(member(body, "", (&chat.Message{Parts: parts}).Text()), '}')
 	}
 	body = append(body, '[')
@@ -178,5 +180,8 @@ func appendResults(body []byte, message *chat.Message, q quirks) []byte {
 	if images == nil {
 		return body
 	}
-	return appendUser(body, images, true, q)
+	if q.noUserAfterTool {
+		body = append(body, bridge...)
+	}
+	return appendUser(body, images)
 }

@@ -22,7 +22,8 @@ type Provider struct{ api *wire.API }
 func New(endpoint llm.Endpoint) *Provider { return &Provider{wire.NewAPI(endpoint)} }
 
 func (p *Provider) service(ctx context.Context) (*genai.Models, error) {
-	options := genai.HTTPOptions{BaseURL: p.api.BaseURL}
+	// The SDK's default, v1, lacks the preview models and the "-latest" aliases.
+	options := genai.HTTPOptions{BaseURL: p.api.BaseURL, APIVersion: "v1beta"}
 	for _, version := range [...]string{"v1", "v1beta", "v1alpha"} {
 		if base, ok := strings.CutSuffix(p.api.BaseURL, "/"+version); ok {
 			options = genai.HTTPOptions{BaseURL: base, APIVersion: version}

@@ -155,6 +155,10 @@ func (a *adapter) flatten(node *object, open []string, depth int) []string {
 // rewrite adapts an expanded schema and those inside it.
 func (a *adapter) rewrite(node *object, open []string, depth int) string {
 	repair(node)
+	if node.has("prefixItems") && a.inlined > maxInlined {
+		node.take("prefixItems")
+	}
+	a.inlined += len(node.values["prefixItems"]) // repair may have copied it into items
 	if a.dialect == Gemini {
 		narrow(node)
 	}
