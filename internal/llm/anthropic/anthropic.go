@@ -75,7 +75,7 @@ func (p *Provider) Models(ctx context.Context) ([]llm.Model, error) {
 func (p *Provider) CountTokens(ctx context.Context, model, text string) (int, error) {
 	service := sdk.MessageService{Options: p.options}
 	count, err := service.CountTokens(ctx, sdk.MessageCountTokensParams{
-		Model: sdk.Model(model), Messages: []sdk.MessageParam{sdk.NewUserMessage(sdk.NewTextBlock(text))},
+		Model: model, Messages: []sdk.MessageParam{sdk.NewUserMessage(sdk.NewTextBlock(text))},
 	})
 	if err != nil {
 		return 0, p.api.Explain(ctx, nil, err)

@@ -34,7 +34,7 @@ type thinkingMeta struct {
 func params(request *llm.Request) sdk.MessageNewParams {
 	info, _ := models.Lookup("anthropic", request.Model)
 	limit := cmp.Or(request.MaxOutput, min(info.MaxOutput, defaultOutput), unknownModelOutput)
-	result := sdk.MessageNewParams{Model: sdk.Model(request.Model), MaxTokens: int64(limit), Messages: history(request)}
+	result := sdk.MessageNewParams{Model: request.Model, MaxTokens: int64(limit), Messages: history(request)}
 	// Adaptive thinking, unlike a budget, accepts a history whose calls another model made.
 	if limit >= leastForThinking && (tokens.IsNewClaude(request.Model) || strings.HasPrefix(request.Model, "claude-") && strings.Contains(request.Model, "-4-6")) {
 		result.Thinking.OfAdaptive = &sdk.ThinkingConfigAdaptiveParam{Display: sdk.ThinkingConfigAdaptiveDisplaySummarized}
