@@ -134,12 +134,17 @@ func (l *link) greet(carrier mcp.Transport, patience time.Duration) error {
 	if patience == 0 {
 		options.ProtocolVersion = legacyProtocol
 	}
-	l.client.AddSendingMiddleware(l.limitProbe(patience))
 	ctx, exchange := l.line.Follow(l.line.Context()) // an SSE session lives as long as this context
 	defer exchange.End()
+	var probeFailure error
+	l.client.AddSendingMiddleware(l.limitProbe(patience, func() { probeFailure = exchange.Failure() }))
 	session, err := l.client.Connect(ctx, carrier, options)
 	if err != nil {
 		failure := exchange.Failure()
+		// A new server that wants a login, or is overloaded, says so to the probe, and then refuses `initialize`.
+		if _, answered := errors.AsType[*jsonrpc.Error](probeFailure); probeFailure != nil && !answered && !isWrongTransport(probeFailure) && isWrongTransport(failure) {
+			failure = probeFailure
+		}
 		_, denied := errors.AsType[*wire.AuthError](failure)
 		if l.reached = exchange.Delivered() && !denied; failure != nil {
 			return failure
@@ -157,7 +162,7 @@ func (l *link) greet(carrier mcp.Transport, patience time.Duration) error {
 	return nil
 }
 
-func (l *link) limitProbe(patience time.Duration) mcp.Middleware {
+func (l *link) limitProbe(patience time.Duration, failed func()) mcp.Middleware {
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 			if method != wire.Discover {
@@ -171,6 +176,7 @@ func (l *link) limitProbe(patience time.Duration) mcp.Middleware {
 				l.probe = probeAnswered
 			case !errors.Is(ctx.Err(), context.DeadlineExceeded):
 				l.probe = probeFailed
+				failed()
 			default:
 				// Early Python servers print a traceback about an unknown method, and then hang.
 				if l.probe = probeIgnored; l.child != nil && strings.Contains(l.child.stderr.tail(), wire.Discover) {
