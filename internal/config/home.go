@@ -42,3 +42,6 @@ func (h Home) ConfigPath() string { return filepath.Join(h.ConfigDir, "config.js
 
 // Data returns a path inside the data folder.
 func (h Home) Data(name string) string { return filepath.Join(h.DataDir, name) }
+
+// SkillsDir holds the person's own skills.
+func (h Home) SkillsDir() string { return filepath.Join(h.ConfigDir, "skills") }

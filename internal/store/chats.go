@@ -100,14 +100,21 @@ func (db *DB) Chats() ([]chat.Chat, error) {
 	return chats, err
 }
 
-// Load reads a chat and its messages on all branches, in the order of their ids.
-func (db *DB) Load(id string) (c chat.Chat, log []*chat.Message, err error) {
+// Load reads a chat and its messages on all branches, in the order of their ids. Messages never change, so
+// those of an earlier load can be passed as known and are not read again.
+func (db *DB) Load(id string, known ...*chat.Message) (c chat.Chat, log []*chat.Message, err error) {
 	err = db.View(func(tx Tx) error {
 		if c, err = tx.Chat(id); err != nil {
 			return err
 		}
-		log, err = List[*chat.Message](tx, messagesBucket, ChatKey(id, ""))
-		return err
+		for log = slices.Clip(known[:min(len(known), c.Length)]); len(log) < c.Length; {
+			message := &chat.Message{}
+			if found, err := tx.Get(messagesBucket, messageKey(id, len(log)+1), message); err != nil || !found {
+				return cmp.Or(err, db.damaged("a message is missing"))
+			}
+			log = append(log, message)
+		}
+		return nil
 	})
 	return c, log, err
 }

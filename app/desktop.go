@@ -1,0 +1,57 @@
+package main
+
+import (
+	"context"
+	"os"
+	"sync"
+
+	"github.com/wailsapp/wails/v2/pkg/options"
+	"github.com/wailsapp/wails/v2/pkg/runtime"
+)
+
+// desktop is the window, its dialogs and the clipboard.
+type desktop struct {
+	started  chan struct{}
+	ctx      context.Context // set when started is closed
+	geometry geometry
+}
+
+func (d *desktop) start(ctx context.Context) {
+	d.ctx = ctx
+	close(d.started)
+}
+
+func (d *desktop) window() context.Context {
+	<-d.started
+	return d.ctx
+}
+
+// onceShown defers work until the page is up, so that ten services starting do not slow the window.
+func (d *desktop) onceShown(work func()) func(context.Context) {
+	once := sync.OnceFunc(work)
+	return func(context.Context) { once() }
+}
+
+func (d *desktop) comeForward(options.SecondInstanceData) {
+	runtime.WindowUnminimise(d.window())
+	runtime.WindowShow(d.window())
+}
+
+func (d *desktop) Emit(name, data string) { runtime.EventsEmit(d.window(), name, data) }
+
+func (d *desktop) Copy(text string) error { return runtime.ClipboardSetText(d.window(), text) }
+
+func (d *desktop) PickFolder(start string) (string, error) {
+	if _, err := os.Stat(start); err != nil {
+		start = "" // Wails refuses to start in a folder that is gone
+	}
+	return runtime.OpenDirectoryDialog(d.window(), runtime.OpenDialogOptions{Title: "Choose a folder", DefaultDirectory: start, CanCreateDirectories: true})
+}
+
+func (d *desktop) PickFiles() ([]string, error) {
+	return runtime.OpenMultipleFilesDialog(d.window(), runtime.OpenDialogOptions{Title: "Choose files", ShowHiddenFiles: true})
+}
+
+func (d *desktop) PickSavePath(name string) (string, error) {
+	return runtime.SaveFileDialog(d.window(), runtime.SaveDialogOptions{DefaultFilename: name, CanCreateDirectories: true})
+}
