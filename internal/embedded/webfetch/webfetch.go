@@ -29,15 +29,16 @@ const (
 	fakeIPKey   = "allowFakeIp"
 	usualTokens = 5000
 
-	description = "Read a web page, PDF or image. query picks the relevant passages."
+	description = "Read a web page, PDF or image. query picks the relevant passages; whole keeps menus and comments."
 	schema      = `{"type":"object","properties":{"url":{"type":"string"},"format":{"type":"string","enum":["markdown","text","html"]},` +
-		`"query":{"type":"string"},"maxTokens":{"type":"integer"},"offset":{"type":"integer"}},"required":["url"]}`
+		`"query":{"type":"string"},"maxTokens":{"type":"integer"},"offset":{"type":"integer"},"whole":{"type":"boolean"}},"required":["url"]}`
 )
 
 // Numbers are floats because JSON Schema takes 5.0 for an integer.
 type arguments struct {
 	URL, Format, Query string
 	MaxTokens, Offset  float64
+	Whole              bool
 }
 
 // Service describes the service.
@@ -91,6 +92,9 @@ func (f *fetcher) fetch(ctx context.Context, _ *mcp.CallToolRequest, args argume
 		return f.continueReading(args)
 	}
 	page, err := f.client.ReadPage(ctx, args.URL)
+	if err == nil && args.Whole {
+		page.Page, err = page.Whole(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -101,14 +105,14 @@ func (f *fetcher) fetch(ctx context.Context, _ *mcp.CallToolRequest, args argume
 		result = embedded.Text(strings.TrimSpace(header))
 		result.Content = append(result.Content, &mcp.ImageContent{MIMEType: page.ImageMIME, Data: page.Image})
 	} else {
-		whole := render(page.Page, args.Format)
+		text := render(page.Page, args.Format)
 		if page.NeedsJavaScript {
 			header += line("Note", `This page needs JavaScript. Use retrieve_context with source "browser", or a browser service.`)
-		} else if whole == "" {
+		} else if text == "" {
 			header += line("Note", "The page has no text.")
 		}
 		item := results.Item{Kind: "text", Label: cmp.Or(page.Title, address), Source: address}
-		if result, err = f.excerpt(header, whole, item, args); err != nil {
+		if result, err = f.excerpt(header, text, item, args); err != nil {
 			return nil, err
 		}
 	}

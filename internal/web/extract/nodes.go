@@ -24,11 +24,23 @@ func element(tag atom.Atom) *html.Node {
 	return &html.Node{Type: html.ElementNode, DataAtom: tag, Data: tag.String()}
 }
 
+func textElement(tag atom.Atom, text string) *html.Node {
+	node := element(tag)
+	node.AppendChild(&html.Node{Type: html.TextNode, Data: text})
+	return node
+}
+
 func rename(node *html.Node, tag atom.Atom) { node.DataAtom, node.Data = tag, tag.String() }
 
 func detach(node *html.Node) {
 	if node.Parent != nil {
 		node.Parent.RemoveChild(node)
+	}
+}
+
+func detachAll(nodes []*html.Node) {
+	for _, node := range nodes {
+		detach(node)
 	}
 }
 

@@ -38,7 +38,9 @@ type Page struct {
 	Image     []byte
 	ImageMIME string
 
-	plain string // the text of a document that is not HTML
+	plain   string // the text of a document that is not HTML
+	source  []byte // of one that is
+	address *url.URL
 }
 
 // Read reads a document by what it is, which is not always what its Content-Type says.
@@ -65,7 +67,7 @@ func Read(ctx context.Context, body []byte, contentType string, address *url.URL
 		err = json.Compact(&compact, text)
 		page.plain = compact.String()
 	case isHTML, sniffed == "text/html" && (declared == "" || declared == "application/octet-stream"):
-		return readHTML(ctx, text, address)
+		return readHTML(ctx, text, address, false)
 	default:
 		page.plain = strings.ReplaceAll(string(text), "\r\n", "\n")
 	}

@@ -18,32 +18,26 @@ const (
 
 // sanitize leaves only the elements and attributes that carry meaning below a node, and makes links absolute.
 func sanitize(parent *html.Node, base *url.URL, nesting int) {
-	eachChild(parent, func(node *html.Node) {
-		if node.Type != html.ElementNode {
-			return
+	for node, next := parent.FirstChild, (*html.Node)(nil); node != nil; node = next {
+		if next = node.NextSibling; node.Type != html.ElementNode {
+			continue
 		}
-		depth := nesting
-		switch node.DataAtom {
-		case atom.Table:
-			if isLayoutTable(node) {
-				dissolveTable(node)
-			}
-		case atom.Ul, atom.Ol, atom.Blockquote:
+		depth, kept := nesting, keptAttributes(node, base)
+		switch tag := node.DataAtom; {
+		case tag == atom.Table && isLayoutTable(node):
+			dissolveTable(node)
+		case tag == atom.Ul, tag == atom.Ol, tag == atom.Blockquote:
 			if depth++; depth > maxNesting {
 				rename(node, atom.Div)
 			}
+		case (tag == atom.A || tag == atom.Img) && kept == nil, !isMeaningful(node) && !isBlock(node):
+			next = cmp.Or(node.FirstChild, next)
+			unwrap(node)
+			continue
 		}
-		kept := keptAttributes(node, base)
 		sanitize(node, base, depth)
-		node.Attr = kept
-		switch tag := node.DataAtom; {
-		case tag == atom.Img && kept == nil:
-			detach(node)
-		case tag == atom.A && kept == nil:
-			unwrap(node)
+		switch node.Attr = kept; {
 		case isMeaningful(node):
-		case !isBlock(node):
-			unwrap(node)
 		case node.FirstChild == nil:
 			rename(node, atom.Br)
 		case node.FirstChild == node.LastChild && isBlock(node.FirstChild):
@@ -51,7 +45,7 @@ func sanitize(parent *html.Node, base *url.URL, nesting int) {
 		default:
 			rename(node, atom.Div)
 		}
-	})
+	}
 }
 
 func isMeaningful(node *html.Node) bool {
@@ -123,16 +117,21 @@ func absolute(base *url.URL, link string) string {
 
 // isLayoutTable tells a table that arranges a page from one of data, which Markdown can show.
 func isLayoutTable(table *html.Node) bool {
-	cells := 0
+	cells, rows, width, widest := 0, 0, 0, 0
 	for node := range table.Descendants() {
 		switch node.DataAtom {
 		case atom.Table, atom.Pre, atom.Blockquote, atom.H1, atom.H2:
 			return true
+		case atom.Tr:
+			rows, width = rows+1, 0
 		case atom.Td, atom.Th:
-			cells++
+			span, _ := strconv.Atoi(attribute(node, "colspan")) // none is one
+			cells, width = cells+1, width+min(max(span, 1), maxSpan)
+			widest = max(widest, width)
 		}
 	}
-	return cells < 2 || attribute(table, "role") == "presentation"
+	isRagged := rows*widest > maxSpan*cells
+	return cells < 2 || isRagged || attribute(table, "role") == "presentation"
 }
 
 func dissolveTable(node *html.Node) {
