@@ -94,7 +94,7 @@ func replaceSecrets(server config.Server, refer func(name, value string) string)
 			if whole && !strings.HasPrefix(text, "~") {
 				start, end = secretSpan(label, text)
 			}
-			if start < end {
+			if scheme := reference != "" && strings.HasSuffix(text, " ") && end >= len(text)-1; start < end && !scheme { // such as "Bearer "
 				base := variableName(cmp.Or(label, "secret"))
 				name := base
 				for n := 2; taken[name]; n++ {

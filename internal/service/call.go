@@ -68,7 +68,10 @@ func (m *Manager) Call(ctx context.Context, service, tool string, args json.RawM
 		maps.Copy(meta, options.Meta)
 		changes := l.toolChanges.Load()
 		if result, err = l.session.CallTool(c.ctx, &mcp.CallToolParams{Meta: meta, Name: tool, Arguments: args}); err != nil {
-			return err
+			// The SDK drops a result that the end of the connection overtakes.
+			if result = new(mcp.CallToolResult); json.Unmarshal(c.exchange.Result(), result) != nil || result.NeedsInput() || result.InputRequests != nil {
+				return err
+			}
 		}
 		l.served.Store(true)
 		if result.StructuredContent != nil { // decoding loses the order of keys, and the digits of large ids
@@ -164,9 +167,8 @@ func (l *link) attempt(caller context.Context, r request, idle time.Duration) (a
 	if !l.enter(c) {
 		return true, fmt.Errorf("the connection to %s keeps ending; nothing was run", l.owner.spec.Name)
 	}
-	err = protect(func() error { return r.send(l, c) })
-	l.leave(c)
-	if err == nil {
+	defer l.leave(c)
+	if err = protect(func() error { return r.send(l, c) }); err == nil {
 		return false, nil
 	}
 	if caller.Err() != nil {

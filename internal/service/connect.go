@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -137,7 +139,12 @@ func (l *link) greet(carrier mcp.Transport, patience time.Duration) error {
 	ctx, exchange := l.line.Follow(l.line.Context()) // an SSE session lives as long as this context
 	defer exchange.End()
 	var probeFailure error
-	l.client.AddSendingMiddleware(l.limitProbe(patience, func() { probeFailure = exchange.Failure() }))
+	l.client.AddSendingMiddleware(l.limitProbe(patience, func() {
+		if probeFailure = exchange.Failure(); l.owner.blamesTheMoment(probeFailure) {
+			l.probe = notProbed
+			l.line.Fail(probeFailure)
+		}
+	}))
 	session, err := l.client.Connect(ctx, carrier, options)
 	if err != nil {
 		failure := exchange.Failure()
@@ -160,6 +167,14 @@ func (l *link) greet(carrier mcp.Transport, patience time.Duration) error {
 		l.line.Fail(err)
 	}()
 	return nil
+}
+
+// blamesTheMoment reports whether a probe failed for a passing reason. Falling back then would have the
+// server remembered as older than it is.
+func (o *owner) blamesTheMoment(err error) bool {
+	refused, _ := errors.AsType[*wire.StatusError](err)
+	passing := errors.As(err, new(*net.OpError)) || errors.Is(err, io.EOF) || refused != nil && (refused.Code >= 500 || refused.Code == http.StatusTooManyRequests)
+	return isUnreachable(err) || passing && o.protocol >= modernProtocol && o.retries < 3
 }
 
 func (l *link) limitProbe(patience time.Duration, failed func()) mcp.Middleware {

@@ -144,7 +144,9 @@ func (j *journal) mask(text string) string {
 			}
 		}
 	}
-	return secret.Redact(strings.ToValidUTF8(text, "\ufffd"))
+	// The protocol's progress token is no secret, whatever its name says.
+	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), `"progressToken"`, "\x00")
+	return strings.ReplaceAll(secret.Redact(text), "\x00", `"progressToken"`)
 }
 
 type maskedError struct {

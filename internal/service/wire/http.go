@@ -77,19 +77,31 @@ type carrier struct {
 	listened atomic.Bool // a stream was asked for before
 }
 
-func (c *carrier) RoundTrip(request *http.Request) (response *http.Response, err error) {
+func (c *carrier) RoundTrip(request *http.Request) (*http.Response, error) {
 	switch request.Method {
 	case http.MethodDelete:
 		return c.goodbye(request)
 	case http.MethodGet:
-		response, err = c.listen(request)
-	default:
-		response, err = c.post(request)
+		return c.listen(request)
 	}
+	data, _ := io.ReadAll(request.Body) // the SDK's own buffer
+	message, err := jsonrpc.DecodeMessage(data)
+	if err != nil {
+		return nil, err
+	}
+	response, err := c.post(request, message)
+	if call, ok := message.(*jsonrpc.Request); ok && (call.IsCall() || call.Method == "notifications/initialized") {
+		recordFailure(request, err)
+	}
+	return response, err
+}
+
+// recordFailure records a request's own failure. That of a resumed stream or a cancellation must not count: it
+// would pass for a refusal of the call, which would then be sent again.
+func recordFailure(request *http.Request, err error) {
 	if err != nil && request.Context().Err() == nil {
 		exchangeOf(request.Context()).setFailure(err)
 	}
-	return response, err
 }
 
 func (c *carrier) goodbye(request *http.Request) (*http.Response, error) {
@@ -101,13 +113,7 @@ func (c *carrier) goodbye(request *http.Request) (*http.Response, error) {
 	return reply(http.StatusNoContent, "", http.NoBody), nil
 }
 
-func (c *carrier) post(request *http.Request) (*http.Response, error) {
-	data, _ := io.ReadAll(request.Body) // the SDK's own buffer
-	request.Body = io.NopCloser(bytes.NewReader(data))
-	message, err := jsonrpc.DecodeMessage(data)
-	if err != nil {
-		return nil, err
-	}
+func (c *carrier) post(request *http.Request, message jsonrpc.Message) (*http.Response, error) {
 	var wrote, answered atomic.Bool
 	if !c.line.sending(request.Context(), message, wrote.Load) {
 		return reply(http.StatusAccepted, "", http.NoBody), nil
@@ -139,7 +145,7 @@ func (c *carrier) post(request *http.Request) (*http.Response, error) {
 		failure, body := c.refusal(request, response)
 		if expectsReply && call.Method == Discover && bytes.Contains(body, []byte(`"jsonrpc"`)) {
 			// The SDK picks a version by this reply.
-			exchangeOf(ctx).setFailure(failure)
+			recordFailure(request, failure)
 			return reply(response.StatusCode, "application/json", bytes.NewReader(body)), nil
 		}
 		return nil, failure

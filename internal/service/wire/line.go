@@ -109,7 +109,7 @@ func (e *Exchange) with(work func()) {
 // End stops waiting for a reply.
 func (e *Exchange) End() { e.with(func() { delete(e.line.pending, e.id) }) }
 
-// Result is the last result as the server wrote it.
+// Result is the last request's result as the server wrote it, or nil.
 func (e *Exchange) Result() (result json.RawMessage) {
 	e.with(func() { result = e.result })
 	return result
@@ -148,7 +148,7 @@ func (l *Line) sending(ctx context.Context, message jsonrpc.Message, delivered f
 	case *jsonrpc.Request:
 		if exchange := exchangeOf(ctx); exchange != nil && message.IsCall() {
 			delete(l.pending, exchange.id)
-			exchange.id, exchange.delivered, exchange.failure = message.ID, delivered, nil
+			exchange.id, exchange.delivered, exchange.result, exchange.failure = message.ID, delivered, nil, nil
 			l.pending[message.ID] = exchange
 		}
 		if message.Method == Discover {

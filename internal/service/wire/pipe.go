@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"sync/atomic"
 
@@ -18,8 +19,7 @@ var ErrPipeClosed = errors.New("the server closed its connection")
 type Pipe struct {
 	line     *Line
 	in, out  *os.File
-	reader   *bufio.Reader
-	queue    []jsonrpc.Message
+	incoming chan jsonrpc.Message
 	outgoing chan outgoing
 	stopped  chan struct{}
 	consumed atomic.Int64 // bytes written, less those known never to have been read
@@ -32,10 +32,30 @@ type outgoing struct {
 
 // NewPipe speaks to a process through its standard input and output. Release it after use.
 func NewPipe(line *Line, stdin, stdout *os.File) *Pipe {
-	p := &Pipe{line: line, in: stdin, out: stdout, reader: bufio.NewReaderSize(stdout, 16<<10),
+	p := &Pipe{line: line, in: stdin, out: stdout, incoming: make(chan jsonrpc.Message),
 		outgoing: make(chan outgoing), stopped: make(chan struct{})}
+	go p.readAll()
 	go p.writeAll()
 	return p
+}
+
+// readAll goes on after the line has failed, so that a server that is leaving is not held by its output.
+func (p *Pipe) readAll() {
+	defer p.line.Fail(ErrPipeClosed)
+	reader := bufio.NewReaderSize(p.out, 16<<10)
+	for {
+		line, err := readLine(reader)
+		messages, _ := p.line.accept(line)
+		for _, message := range messages {
+			select {
+			case p.incoming <- message:
+			case <-p.line.ctx.Done():
+			}
+		}
+		if err != nil {
+			return
+		}
+	}
 }
 
 // writeAll does the writing, so that a server that stops reading cannot hold a caller.
@@ -64,17 +84,12 @@ func (p *Pipe) SessionID() string { return "" }
 
 // Read implements mcp.Connection.
 func (p *Pipe) Read(context.Context) (jsonrpc.Message, error) {
-	for len(p.queue) == 0 {
-		line, err := readLine(p.reader)
-		if err != nil && len(line.data) == 0 {
-			p.line.Fail(ErrPipeClosed)
-			return nil, err
-		}
-		p.queue, _ = p.line.accept(line)
+	select {
+	case message := <-p.incoming:
+		return message, nil
+	case <-p.line.ctx.Done():
+		return nil, io.EOF
 	}
-	message := p.queue[0]
-	p.queue[0], p.queue = nil, p.queue[1:]
-	return message, nil
 }
 
 // Write implements mcp.Connection.

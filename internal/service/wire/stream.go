@@ -32,7 +32,9 @@ func (c *carrier) listen(request *http.Request) (*http.Response, error) {
 	if err == nil {
 		return reply(http.StatusOK, "text/event-stream", body), nil
 	}
-	if refused, ok := errors.AsType[*StatusError](err); !first && request.Context().Err() == nil &&
+	if first {
+		recordFailure(request, err)
+	} else if refused, ok := errors.AsType[*StatusError](err); request.Context().Err() == nil &&
 		(!ok || refused.Code < 500 && refused.Code != http.StatusConflict && refused.Code != http.StatusTooManyRequests) {
 		c.line.observer.SessionLost(err)
 	}
