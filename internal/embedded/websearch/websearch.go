@@ -40,9 +40,7 @@ func order() []string {
 func keyField(provider string) string { return provider + "ApiKey" }
 
 // Service describes the service.
-func Service() embedded.Service { return serviceWith(search.NewClient) }
-
-func serviceWith(newClient func() *search.Client) embedded.Service {
+func Service() embedded.Service {
 	key := func(provider, label string) embedded.Field {
 		return embedded.Field{Key: keyField(provider), Label: label + " API key", EnvVar: search.Variable(provider), Secret: true}
 	}
@@ -56,7 +54,7 @@ func serviceWith(newClient func() *search.Client) embedded.Service {
 			{Key: searXNGKey, Label: "SearXNG URL", EnvVar: search.Variable(search.SearXNG), Help: "An instance that has the JSON format switched on."},
 		},
 		New: func(env embedded.Env) (*mcp.Server, error) {
-			server, client := mcp.NewServer(&mcp.Implementation{Name: name, Version: env.Version}, nil), newClient()
+			server, client := mcp.NewServer(&mcp.Implementation{Name: name, Version: env.Version}, nil), search.NewClient()
 			embedded.AddTool(server, "web_search", description, schema,
 				func(ctx context.Context, _ *mcp.CallToolRequest, args arguments) (*mcp.CallToolResult, error) {
 					return run(ctx, env, client, args)

@@ -19,6 +19,7 @@ type facts struct {
 	title, byline, published string
 	description, body        string
 	base                     *url.URL
+	site                     string // the host by which the page links to its neighbours
 	refresh                  string
 
 	isArticle, isDiscussion, isProduct bool
@@ -26,7 +27,7 @@ type facts struct {
 }
 
 func readFacts(document *html.Node, address *url.URL) *facts {
-	f := &facts{base: address}
+	f := &facts{base: address, site: address.Host}
 	metas := map[string]string{}
 	for node := range document.Descendants() {
 		if node.Type != html.ElementNode {
@@ -41,6 +42,12 @@ func readFacts(document *html.Node, address *url.URL) *facts {
 		case atom.Title:
 			if node.Namespace == "" {
 				f.title = cmp.Or(f.title, Text(node))
+			}
+		case atom.Link:
+			if attribute(node, "rel") == "canonical" {
+				if canonical, err := address.Parse(attribute(node, "href")); err == nil {
+					f.site = canonical.Host
+				}
 			}
 		case atom.Base:
 			if base, err := address.Parse(attribute(node, "href")); err == nil && f.base == address {

@@ -159,8 +159,9 @@ func (p *pruner) drops(node *html.Node, inContent bool) bool {
 			roles |= navigation
 		}
 	case atom.Button:
-		// A long label is the question of an accordion.
-		return s.text < 20 && !isHeading(node.Parent) && !startsWithHeading(node)
+		// The button of an accordion holds its heading or its question.
+		opensSection := s.text >= 20 && (hasAttribute(node, "aria-expanded") || strings.Contains(Text(node), "?"))
+		return !opensSection && s.prose == 0 && !isHeading(node.Parent) && !startsWithHeading(node)
 	case atom.Td, atom.Th:
 		if s.text < sentenceLength {
 			return false
