@@ -20,6 +20,7 @@ const (
 	maxPDFText     = 8 << 20
 	maxStreamBytes = 32 << 20 // of one page, once inflated
 	maxPDFNodes    = 100_000
+	maxPDFObjects  = 10_000_000
 	maxPDFNesting  = 32
 	maxCallDepth   = 4000
 	headerWindow   = 1024 // readers accept a header anywhere in the first kilobyte
@@ -56,7 +57,7 @@ func PDFText(ctx context.Context, data []byte) (text string, err error) {
 	case limited.Err() != nil:
 		return "", fmt.Errorf("the PDF gave no text within %v", pdfTimeLimit)
 	case err != nil || document.failure != nil:
-		return "", fmt.Errorf("the PDF is damaged: %.200s", errors.Join(err, document.failure))
+		return "", fmt.Errorf("the PDF is damaged: %.200w", errors.Join(err, document.failure))
 	case document.pages == 0:
 		return "", errors.New("the PDF is damaged: it has no pages")
 	}
@@ -97,7 +98,7 @@ func openPDF(ctx context.Context, data []byte) (*pdf.Reader, error) {
 func claimsTooMuch(data []byte) bool {
 	const huge = `\+?0*[1-9]\d{7,}`
 	for _, claim := range []string{
-		`/Size\s+` + huge,
+		`/Size\s+` + huge + `\d`, // an attached file states its size too
 		`/Index\s*\[[\s\d]*` + huge,
 		`/W\s*\[[\s\d]*` + huge,
 		`/Columns\s+` + huge,
@@ -114,6 +115,9 @@ func claimsTooMuch(data []byte) bool {
 // the stack overflows and the process dies. Its table of objects is private, hence the reflection.
 func hasNestedObjectStreams(reader *pdf.Reader) bool {
 	table := reflect.ValueOf(reader).Elem().FieldByName("xref")
+	if table.Len() > maxPDFObjects {
+		panic("it claims an impossible number of objects")
+	}
 	packed := func(id int) bool { return id < table.Len() && table.Index(id).FieldByName("inStream").Bool() }
 	for id := range table.Len() {
 		if packed(id) && packed(int(table.Index(id).FieldByName("stream").FieldByName("id").Uint())) {

@@ -11,8 +11,12 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// littleText is less than any page has that is worth reading for itself.
-const littleText = 250
+const (
+	// littleText is less than any page has that is worth reading for itself.
+	littleText = 250
+	// maxTags bounds the time and memory of a page's tree. The largest real pages have a fraction of it.
+	maxTags = 600_000
+)
 
 // readHTML returns the main content or, with whole set, all that a reader could see.
 func readHTML(ctx context.Context, source []byte, address *url.URL, whole bool) (*Page, error) {
@@ -73,12 +77,13 @@ func textLength(root *html.Node) (length int) {
 }
 
 func parse(source []byte) (*html.Node, error) {
-	document, err := html.Parse(bytes.NewReader(source))
-	if err != nil {
+	if bytes.Count(source, []byte{'<'}) <= maxTags {
 		// The parser refuses very deep nesting, which old pages reach by never closing a tag.
-		return html.Parse(bytes.NewReader(flatten(source)))
+		if document, err := html.Parse(bytes.NewReader(source)); err == nil {
+			return document, nil
+		}
 	}
-	return document, nil
+	return html.Parse(bytes.NewReader(flatten(source)))
 }
 
 // openNoscripts turns each <noscript> that holds the page's own version without scripts into part of the
@@ -112,6 +117,7 @@ func openNoscripts(document *html.Node) (asksForScripts bool) {
 // flatten keeps a page's title, text and line breaks.
 func flatten(source []byte) []byte {
 	var flat []byte
+	breaks := 0
 	tokens, afterBreak := html.NewTokenizer(bytes.NewReader(source)), true
 	for kind := tokens.Next(); kind != html.ErrorToken; kind = tokens.Next() {
 		raw := tokens.Raw()
@@ -123,8 +129,11 @@ func flatten(source []byte) []byte {
 		switch tag := atom.Lookup(name); {
 		case tag == atom.Script || tag == atom.Style || tag == atom.Title:
 			flat = append(flat, raw...)
-		case !afterBreak && (tag == atom.Br || isBlock(&html.Node{DataAtom: tag})):
+		case !afterBreak && breaks < maxTags/2 && (tag == atom.Br || isBlock(&html.Node{DataAtom: tag})):
 			flat, afterBreak = append(flat, "<br>"...), true
+			breaks++
+		case !afterBreak && isBlock(&html.Node{DataAtom: tag}):
+			flat = append(flat, ' ')
 		}
 	}
 	return flat

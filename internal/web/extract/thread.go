@@ -24,7 +24,7 @@ func thread(body *html.Node, facts *facts) *html.Node {
 	}
 	opening, before := proseBefore(body, posts.members[0], all)
 	frames := postFrames(posts.members, body)
-	headings := postHeadings(frames, all)
+	headings := postHeadings(posts.members, frames, all)
 	if !facts.isDiscussion {
 		followsContent := all.sum(opening).prose > 2*littleText || before > posts.text/2
 		isOneArticle := facts.isArticle && all[posts.members[0]].text > posts.text*2/3
@@ -40,6 +40,8 @@ func thread(body *html.Node, facts *facts) *html.Node {
 	for i, member := range posts.members {
 		if heading := headings[frames[i]]; heading != "" {
 			content.AppendChild(textElement(atom.H3, heading))
+		} else if i > 0 {
+			content.AppendChild(element(atom.Hr))
 		}
 		detach(member)
 		rename(member, atom.Div)
@@ -149,29 +151,47 @@ func isListing(frames []*html.Node, all sizes) bool {
 	return len(headlines) > max(2, len(frames)/2)
 }
 
-// postHeadings finds who wrote the post in each frame, and when.
-func postHeadings(frames []*html.Node, all sizes) map[*html.Node]string {
+// postHeadings finds who wrote each post and when. A post that holds its author's name has an empty heading.
+func postHeadings(posts, frames []*html.Node, all sizes) map[*html.Node]string {
 	headings := map[*html.Node]string{}
-	for _, frame := range frames {
-		var name, date string
-		for node := range frame.Descendants() {
-			if s := all[node]; s.text < 2 || s.text > sentenceLength {
-				continue
-			}
-			if node.DataAtom == atom.Time {
-				date = cmp.Or(date, Text(node))
-			} else if name == "" && isAuthor(node) && find(node, atom.Time) == nil {
-				name = Text(cmp.Or(findText(node, atom.A), node))
-			}
-		}
-		if name != "" && date != "" {
-			name += ", " + date
-		}
-		if name != "" {
+	for i, frame := range frames {
+		if name, date := signature(frame, posts[i], all); name != "" && date != "" {
+			headings[frame] = oneLine(name + ", " + date)
+		} else if name != "" {
 			headings[frame] = oneLine(name)
+		} else if name, _ = signature(posts[i], nil, all); name != "" {
+			headings[frame] = ""
 		}
 	}
 	return headings
+}
+
+// signature returns the first name and date below a node. It passes over the post's body, whose quotations
+// name others, and prefers the author that microdata declares to, say, an editor named earlier.
+func signature(frame, body *html.Node, all sizes) (name, date string) {
+	declared := ""
+	var visit func(node *html.Node, inAuthor bool)
+	visit = func(node *html.Node, inAuthor bool) {
+		s := all[node]
+		if node == body || s.text < 2 || attribute(node, "itemprop") == "comment" {
+			return
+		}
+		inAuthor = inAuthor || attribute(node, "itemprop") == "author"
+		switch {
+		case s.text > sentenceLength:
+		case node.DataAtom == atom.Time:
+			date = cmp.Or(date, Text(node))
+		case inAuthor && declared == "" && node.DataAtom == atom.A:
+			declared = Text(node)
+		case name == "" && isAuthor(node) && find(node, atom.Time) == nil:
+			name = Text(cmp.Or(findText(node, atom.A), node))
+		}
+		for child := range node.ChildNodes() {
+			visit(child, inAuthor)
+		}
+	}
+	visit(frame, false)
+	return cmp.Or(declared, name), date
 }
 
 func isAuthor(node *html.Node) bool {
