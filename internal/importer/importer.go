@@ -62,7 +62,9 @@ func parse(data []byte, extension string) ([]Candidate, error) {
 		return nil, errors.New("it is not text; save it as UTF-8")
 	case strings.TrimSpace(text) == "":
 	case extension == ".toml" || tomlStart().MatchString(text):
-		candidates, err = parseTOML(text)
+		if candidates, err = parseTOML(text); err != nil { // copied from a web page, perhaps
+			candidates, err = parseTOML(strings.ReplaceAll(text, "\u00a0", " "))
+		}
 	case strings.HasPrefix(extension, ".json") || jsonStart().MatchString(text):
 		candidates, err = parseJSON(text)
 	default:

@@ -39,6 +39,7 @@ var samples = map[string]string{
 	"# Codex\nmodel = \"m\"\n[mcp_servers.z]\ncommand = 'C:\\z'\nstartup_timeout_sec = 9\n[mcp_servers.z.env]\nA = \"1\"\n[mcp_servers.\"a.b\"]\nurl = \"u\"\nbearer_token_env_var = \"T\"\n":      `z {command:C:\\z,env:{A:1}} startup_timeout_sec; a.b {url:u,headers:{Authorization:Bearer ${T}}}`,
 	`{"mcpServers": {"a": 7, "b": {"args": []}, "c": {"type": "ws", "url": "u"}, "d": {"command": "npx -y d"}}}`:                                                                                   `a {} The entry is not an object.; b {} The entry is not usable: it needs a "command" or a "url".; c {type:ws,url:u} The entry is not usable: type "ws" is not one of stdio, sse and http.; d {command:npx,args:[-y,d]}`,
 	// What READMEs give.
+	"[mcp_servers.a]\nurl =\u00a0'u'":                                                         "a {url:u}",
 	`"a": {"command": "a"},`:                                                                  "a {command:a}",
 	`"mcpServers": {"command": {"command": "a"}}`:                                             "command {command:a}",
 	`{"command": "uvx", "args": ["mcp-server-time"]}`:                                         "time {command:uvx,args:[mcp-server-time]}",

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -136,7 +137,7 @@ func Export(servers []config.Server) ([]byte, error) {
 			return ownReference().ReplaceAllStringFunc(value, func(reference string) string {
 				parts := ownReference().FindStringSubmatch(reference)
 				if parts[2] == "" {
-					return "${" + variableName(strings.TrimPrefix(parts[1], "service/")) + "}"
+					return "${" + variableName(server.Name+" "+path.Base(parts[1])) + "}"
 				}
 				if secret.Looks(parts[2], parts[3]) || secret.Looks(label, parts[3]) { // a default can be a key
 					return "${" + parts[2] + "}"

@@ -20,9 +20,10 @@ import (
 
 // Launcher starts programs. It is safe for concurrent use, and does nothing until it is used.
 type Launcher struct {
-	resolving sync.Mutex
-	path      atomic.Pointer[string] // nil until resolved
-	guard     guard
+	resolving  sync.Mutex
+	loginFirst bool
+	path       atomic.Pointer[string] // nil until resolved
+	guard      guard
 }
 
 // NotFoundError reports a program that is not installed.
@@ -44,21 +45,29 @@ func (l *Launcher) Path() string {
 	return os.Getenv("PATH")
 }
 
-// Resolve adds the login shell's PATH and the version managers' folders, unless that is done already.
-// It blocks for a few seconds at most.
-func (l *Launcher) Resolve() { l.resolve(false) }
-
-// Refresh is Resolve done afresh, so that a new install is seen.
-func (l *Launcher) Refresh() { l.resolve(true) }
-
-func (l *Launcher) resolve(again bool) {
+// Resolve is for a start from the desktop: it puts the login shell's PATH above the bare one that a
+// desktop gives, and adds the version managers' folders. It blocks for a few seconds at most, once.
+func (l *Launcher) Resolve() {
 	l.resolving.Lock()
 	defer l.resolving.Unlock()
-	if again || l.path.Load() == nil {
-		home, _ := os.UserHomeDir()
-		path := mergePaths(filepath.SplitList(os.Getenv("PATH")), filepath.SplitList(l.loginPath()), managerFolders(home))
-		l.path.Store(&path)
+	if !l.loginFirst {
+		l.loginFirst = true
+		l.gather()
 	}
+}
+
+// Refresh asks the login shell and the version managers afresh, so that a new install is seen. Without
+// Resolve they come after this process's PATH, so a name that was found keeps its meaning.
+func (l *Launcher) Refresh() {
+	l.resolving.Lock()
+	defer l.resolving.Unlock()
+	l.gather()
+}
+
+func (l *Launcher) gather() {
+	home, _ := os.UserHomeDir()
+	path := mergePaths(filepath.SplitList(os.Getenv("PATH")), filepath.SplitList(l.loginPath()), managerFolders(home), l.loginFirst)
+	l.path.Store(&path)
 }
 
 // Look returns the file that a program's name stands for. Only a miss makes it ask the login shell.
@@ -76,10 +85,15 @@ func (l *Launcher) look(name, dir string) (string, error) {
 		}
 		return "", &NotFoundError{Name: name}
 	}
+	// The lock makes a start wait for a Resolve that is under way, which may choose another file.
+	l.resolving.Lock()
+	defer l.resolving.Unlock()
 	if found := search(name, l.Path()); found != "" {
 		return found, nil
 	}
-	l.Resolve()
+	if l.path.Load() == nil {
+		l.gather()
+	}
 	if found := search(name, l.Path()); found != "" {
 		return found, nil
 	}

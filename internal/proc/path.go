@@ -33,11 +33,11 @@ func spellings(file string) []string {
 	return []string{file}
 }
 
-// mergePaths puts the login shell's order above the bare one that a desktop gives. Folders that only this
-// process has come first, as someone chose them: an active virtual environment, for instance.
-func mergePaths(current, login, managers []string) string {
+// mergePaths joins the lists. Even with loginFirst, folders that only this process has stay in front, as
+// someone chose them: an active virtual environment, for instance.
+func mergePaths(current, login, managers []string, loginFirst bool) string {
 	chosen := slices.DeleteFunc(slices.Clone(current), func(dir string) bool {
-		return slices.Contains(login, dir) || len(login) > 0 && slices.Contains([]string{"/usr/bin", "/bin", "/usr/sbin", "/sbin"}, dir)
+		return loginFirst && (slices.Contains(login, dir) || slices.Contains([]string{"/usr/bin", "/bin", "/usr/sbin", "/sbin"}, dir))
 	})
 	var merged []string
 	for _, dir := range slices.Concat(chosen, login, current, managers) {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -52,12 +53,13 @@ func awaitGone(t *testing.T, pids ...string) {
 	}
 	for _, pid := range pids {
 		for deadline := time.Now().Add(20 * time.Second); ; time.Sleep(20 * time.Millisecond) {
-			state, err := exec.Command("ps", "-o", "stat=", "-p", pid).Output()
-			if errors.Is(err, exec.ErrNotFound) || time.Now().After(deadline) {
-				t.Fatalf("process %s may live on: %v", pid, err)
-			}
-			if state = bytes.TrimSpace(state); len(state) == 0 || state[0] == 'Z' {
+			number, _ := strconv.Atoi(pid)
+			stat, _ := os.ReadFile("/proc/" + pid + "/stat") // a container may have nothing that reaps an orphan
+			if syscall.Kill(number, 0) != nil || bytes.Contains(stat, []byte(") Z ")) {
 				break
+			}
+			if time.Now().After(deadline) {
+				t.Fatalf("process %s lives on", pid)
 			}
 		}
 	}
@@ -156,6 +158,17 @@ func TestADesktopStartFindsTheTerminalsPrograms(t *testing.T) {
 	launcher.Refresh()
 	if _, err := launcher.Look("later"); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestOnlyResolveLetsTheLoginShellOverrule(t *testing.T) {
+	own := script(t, desktop(t, `PATH=$HOME/tools:$PATH`)+"/tools/env", "")
+	launcher := NewLauncher()
+	launcher.Refresh()
+	before, _ := launcher.Look("env")
+	launcher.Resolve()
+	if after, _ := launcher.Look("env"); before != "/usr/bin/env" || after != own {
+		t.Error(before, after)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net"
 	"net/http"
 	"regexp"
@@ -17,6 +18,7 @@ import (
 	"tokeny/internal/config"
 	"tokeny/internal/doctor"
 	"tokeny/internal/proc"
+	"tokeny/internal/secret"
 	"tokeny/internal/service/oauth"
 	"tokeny/internal/service/wire"
 )
@@ -81,6 +83,8 @@ func explain(server config.Server, err error) (*Diagnosis, State) {
 	switch {
 	case errors.As(err, new(setupError)):
 		return advise(ActionEdit, "%s", sentence(err.Error())), NeedsSetup
+	case needsLogin(err) && server.OAuth == nil && slices.ContainsFunc(slices.Collect(maps.Keys(server.Headers)), secret.NamesSecret):
+		return advise(ActionEdit, "The server did not accept the key (401); check it, or log in instead."), NeedsLogin
 	case needsLogin(err):
 		return advise(ActionLogin, "This service needs you to log in."), NeedsLogin
 	case errors.Is(err, oauth.ErrRejected):

@@ -89,6 +89,9 @@ func (l *link) judge(ctx context.Context, r request, exchange *wire.Exchange, er
 		return true, fmt.Errorf("The service %s keeps losing its session: %w", name, failure)
 	case answer != nil:
 		l.served.Store(true)
+		if len(answer.Data) > 0 { // it may hold the page that the person must visit first
+			return false, fmt.Errorf("MCP error %d: %w %.1000s", answer.Code, answer, answer.Data)
+		}
 		return false, fmt.Errorf("MCP error %d: %w", answer.Code, answer)
 	case refused != nil && refused.Code < 500:
 		if refused.Code == http.StatusUnauthorized {

@@ -71,14 +71,15 @@ func TestServerEverything(t *testing.T) {
 			t.Parallel()
 			r, kill := everything(t, transport)
 			exercise(t, r)
-			killed := false
-			_, err := r.Call(t.Context(), "s", "trigger-long-running-operation", []byte(`{"duration":10,"steps":100}`), CallOptions{Progress: func(Progress) {
-				if !killed {
-					killed = true
-					kill()
-				}
-			}})
-			if !errors.Is(err, ErrOutcomeUnknown) {
+			running, outcome := make(chan struct{}, 1), make(chan error, 1)
+			go func() {
+				_, err := r.Call(t.Context(), "s", "trigger-long-running-operation", []byte(`{"duration":20,"steps":200}`), CallOptions{Progress: func(Progress) { signal(running) }})
+				signal(running)
+				outcome <- err
+			}()
+			<-running
+			kill()
+			if err := <-outcome; !errors.Is(err, ErrOutcomeUnknown) {
 				t.Fatal(err, r.logText())
 			}
 			r.await("reconnection", func() bool { return r.connections() == 2 })

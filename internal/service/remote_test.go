@@ -159,6 +159,29 @@ func TestAFailedCallOverHTTPIsNeverRepeated(t *testing.T) {
 	}
 }
 
+func TestAFailedResumeDoesNotRepeatItsCall(t *testing.T) {
+	t.Parallel()
+	var runs, resumes atomic.Int32
+	_, spec := serve(t, "stateful", func(w http.ResponseWriter, r *http.Request, message gjson.Result) bool {
+		switch {
+		case message.Get("params.name").Str == "write":
+			runs.Add(1)
+			w.Header().Set("Content-Type", "text/event-stream")
+			fmt.Fprint(w, "id: 1\nretry: 10\ndata:\n\n")
+		case r.Header.Get("Last-Event-ID") != "1":
+			return false
+		case resumes.Add(1) == 1:
+			w.WriteHeader(http.StatusServiceUnavailable)
+		default:
+			http.Error(w, "session not found", http.StatusNotFound)
+		}
+		return true
+	})
+	if _, err := newRig(t, spec).try("write", ""); !errors.Is(err, ErrOutcomeUnknown) || runs.Load() != 1 || resumes.Load() < 2 {
+		t.Error(err, runs.Load(), resumes.Load())
+	}
+}
+
 func TestADroppedStreamIsReopenedUnaided(t *testing.T) {
 	t.Parallel()
 	for _, kind := range []string{SSE, "stateless"} {
@@ -258,6 +281,7 @@ func TestDiagnosesOfRemoteFailures(t *testing.T) {
 	gone.Close()
 	for want, server := range map[string]config.Server{
 		"did not accept the key": {URL: answering(401), Headers: map[string]string{"Authorization": "Bearer stale"}},
+		"or log in instead":      {URL: answering(401), Headers: map[string]string{"X-API-Key": "stale"}},
 		"needs you to log in":    {URL: answering(401)},
 		"refuses access":         {URL: answering(403)},
 		"No MCP server answers":  {URL: answering(200)},

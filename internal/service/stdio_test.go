@@ -140,12 +140,12 @@ func TestABusyServerIsNotADeadOne(t *testing.T) {
 
 func TestAHungServerIsReplacedWithoutALeak(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, fake(t))
+	spec := fake(t)
+	spec.IdleSeconds = 1
+	r := newRig(t, spec)
 	r.limits.ping = 50 * time.Millisecond
 	for cycle := 1; cycle <= 3; cycle++ {
-		r.limits.idle = time.Minute
 		pid := r.call("pid", "")
-		r.limits.idle = 100 * time.Millisecond
 		_, err := r.try("hang", "")
 		wantError(t, err, "neither a reply nor progress")
 		_, err = r.try("pid", `{"more than a pipe holds":"`+strings.Repeat("x", 1<<20)+`"}`)
@@ -160,15 +160,14 @@ func TestProgressKeepsACallAliveUpToTheCap(t *testing.T) {
 	t.Parallel()
 	spec := fake(t)
 	r := newRig(t, spec)
+	r.limits.idle, r.limits.call = time.Second, 3*time.Second
 	r.settle()
-	r.limits.idle = 700 * time.Millisecond
 	reports := 0
 	if _, err := r.Call(t.Context(), "s", "progress", []byte(`{"steps":24}`), CallOptions{Progress: func(Progress) { reports++ }}); err != nil || reports != 24 {
 		t.Fatal(reports, err)
 	}
-	r.limits.call = 800 * time.Millisecond
-	_, err := r.try("progress", `{"steps":24}`)
-	wantError(t, err, "had not finished after 800ms")
+	_, err := r.try("progress", `{"steps":64}`)
+	wantError(t, err, "had not finished after 3s")
 
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()

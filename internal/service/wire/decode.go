@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	quickjson "github.com/segmentio/encoding/json"
 	"github.com/tidwall/gjson"
 )
 
@@ -97,7 +98,35 @@ func decodeMessage(data []byte) (jsonrpc.Message, error) {
 	if len(data) == 0 || data[0] != '{' {
 		return nil, ErrMalformed
 	}
-	return jsonrpc.DecodeMessage(data)
+	if response := quickResult(data); response != nil {
+		return response, nil
+	}
+	message, err := jsonrpc.DecodeMessage(data)
+	if request, ok := message.(*jsonrpc.Request); ok && request.Method == "" {
+		return nil, ErrMalformed
+	}
+	return message, err
+}
+
+// quickResult reads the usual message, a result, in one pass and without a copy. All else is left to the
+// SDK, and so is anything with enough brackets to be nested too deep.
+func quickResult(data []byte) *jsonrpc.Response {
+	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) > 1000 {
+		return nil
+	}
+	var fields struct {
+		Version string          `json:"jsonrpc"`
+		ID      *float64        `json:"id"`
+		Result  json.RawMessage `json:"result"`
+		Method  json.RawMessage `json:"method"`
+		Error   json.RawMessage `json:"error"`
+	}
+	rest, err := quickjson.Parse(data, &fields, quickjson.DontCopyRawMessage|quickjson.DontMatchCaseInsensitiveStructFields)
+	if err != nil || len(rest) > 0 || fields.Version != "2.0" || fields.ID == nil || fields.Method != nil || fields.Error != nil {
+		return nil
+	}
+	id, _ := jsonrpc.MakeID(*fields.ID)
+	return &jsonrpc.Response{ID: id, Result: fields.Result}
 }
 
 func isResponse(message jsonrpc.Message) bool {

@@ -32,10 +32,15 @@ func (c *carrier) listen(request *http.Request) (*http.Response, error) {
 	if err == nil {
 		return reply(http.StatusOK, "text/event-stream", body), nil
 	}
-	if first {
+	refused, _ := errors.AsType[*StatusError](err)
+	switch {
+	case first:
 		recordFailure(request, err)
-	} else if refused, ok := errors.AsType[*StatusError](err); request.Context().Err() == nil &&
-		(!ok || refused.Code < 500 && refused.Code != http.StatusConflict && refused.Code != http.StatusTooManyRequests) {
+	case refused != nil && (refused.Code >= 500 || refused.Code == http.StatusConflict || refused.Code == http.StatusTooManyRequests):
+		// An empty stream makes the SDK come back later. Its own pauses between errors grow until they overflow.
+		c.line.observer.StreamEnded(false)
+		return reply(http.StatusOK, "text/event-stream", strings.NewReader("id: "+request.Header.Get("Last-Event-ID")+"\nretry: 5000\n\n")), nil
+	case request.Context().Err() == nil:
 		c.line.observer.SessionLost(err)
 	}
 	return nil, err
