@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"os"
-	"sync"
 
 	"github.com/wailsapp/wails/v2/pkg/options"
 	"github.com/wailsapp/wails/v2/pkg/runtime"
@@ -24,12 +23,6 @@ func (d *desktop) start(ctx context.Context) {
 func (d *desktop) window() context.Context {
 	<-d.started
 	return d.ctx
-}
-
-// onceShown defers work until the page is up, so that ten services starting do not slow the window.
-func (d *desktop) onceShown(work func()) func(context.Context) {
-	once := sync.OnceFunc(work)
-	return func(context.Context) { once() }
 }
 
 func (d *desktop) comeForward(options.SecondInstanceData) {

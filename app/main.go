@@ -55,7 +55,6 @@ func run() error {
 		// One window for each home.
 		SingleInstanceLock: &options.SingleInstanceLock{UniqueId: "tokeny-" + h.Mark(), OnSecondInstanceLaunch: screen.comeForward},
 		OnStartup:          screen.start,
-		OnDomReady:         screen.onceShown(h.KeepRunning),
 		OnBeforeClose:      screen.rememberGeometry,
 		Linux:              &linux.Options{Icon: icons.PNG, ProgramName: "tokeny", WebviewGpuPolicy: linux.WebviewGpuPolicyNever},
 		Mac:                &mac.Options{About: &mac.AboutInfo{Title: "Tokeny", Message: "Version " + host.Version, Icon: icons.PNG}},

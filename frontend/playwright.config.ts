@@ -4,6 +4,7 @@ import { chromium } from "./tests/support/paths";
 export default defineConfig({
   testDir: "tests",
   timeout: 120_000,
+  globalTimeout: 900_000,
   expect: { timeout: 20_000 },
   workers: 2,
   fullyParallel: true,

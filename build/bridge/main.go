@@ -30,7 +30,6 @@ func main() {
 	}
 	defer h.Close()
 	bridge := window.NewBridge(h, page)
-	h.KeepRunning()
 	for in := json.NewDecoder(os.Stdin); ; {
 		var request struct {
 			ID         int

@@ -67,6 +67,15 @@ export function App() {
   const section = useApp((state) => state.section);
   const problem = useApp((state) => state.overview.problem);
   useShortcuts();
+  // Services start only once the window is drawn, so that ten of them do not slow it.
+  useEffect(() => {
+    requestAnimationFrame(() =>
+      setTimeout(() => {
+        performance.mark("usable");
+        void act("keepRunning");
+      }),
+    );
+  }, []);
   useTheme();
   return (
     <div className="app">

@@ -117,7 +117,7 @@ test("a missing runtime is diagnosed, and the service connects once it appears",
   await app.start();
   await app.settings("MCP Services");
   const time = page.getByRole("group", { name: "time" });
-  await expect(time).toContainText(/uv.* not installed/);
+  await expect(time).toContainText("uvx was not found; install uv");
   await expect(page.getByRole("group", { name: "keyed" })).toContainText("NOT_SET");
   await expect(page.getByRole("group", { name: "guarded" }).getByRole("button", { name: "Log in" })).toBeVisible();
   await app.inspect("services-failing");

@@ -56,10 +56,10 @@ test("models, skills and general settings", async ({ app, page }) => {
 test("the window notices what editors and the command line change", async ({ app, page }) => {
   app.configure();
   await app.start();
-  app.cli("ask", "From the terminal");
+  await app.cli("ask", "From the terminal");
   await expect(app.button("From the terminal")).toBeVisible();
   await app.settings("MCP Services");
-  app.cli("services", "add", "late", "--", "late-server");
+  await app.cli("services", "add", "late", "--", "late-server");
   await expect(page.getByRole("group", { name: "late" })).toBeVisible();
 
   const broken = '{\n  "model": "local/qwen3"\n  "theme": "dark"\n}';

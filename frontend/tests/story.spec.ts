@@ -33,8 +33,8 @@ test("a person connects a model, adds Playwright, asks about a page, and finds i
   const sandbox = process.getuid?.() === 0 ? " --no-sandbox" : "";
   await page.getByLabel("Command").fill(`npx @playwright/mcp@latest --headless --isolated --executable-path ${chromium}${sandbox}`);
   await app.button("Save").click();
-  await expect(page.getByText("Connected", { exact: true })).toBeVisible({ timeout: 120_000 });
-  await expect(page.getByRole("group", { name: "browser_navigate", exact: true })).toBeVisible();
+  await expect(page.getByRole("group", { name: "browser_navigate", exact: true })).toBeVisible({ timeout: 120_000 });
+  await expect(page.getByText("Connected", { exact: true })).toBeVisible();
   await app.inspect("service-tools");
 
   let finish = () => {};

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"sync"
 	"time"
 
 	"tokeny/internal/conversation"
@@ -29,7 +30,7 @@ type Desktop interface {
 func Commands(h *host.Host, desktop Desktop) map[string]any {
 	chats, console, set, services := h.Chats, h.Console, h.Settings, h.Services
 	return map[string]any{
-		"snapshot": h.Events.Snapshot, "overview": h.Overview, "openLink": h.OpenLink, "openFolder": h.OpenFolder,
+		"snapshot": h.Events.Snapshot, "keepRunning": sync.OnceFunc(h.KeepRunning), "overview": h.Overview, "openLink": h.OpenLink, "openFolder": h.OpenFolder,
 		"copy": desktop.Copy, "pickFolder": desktop.PickFolder, "pickFiles": desktop.PickFiles,
 
 		"listChats": chats.List, "searchChats": chats.Search, "openChat": chats.Open, "configureChat": chats.Configure,

@@ -25,6 +25,7 @@ export interface Commands {
   gauge(a: string, b: conversation.Setup): conversation.Gauge;
   importServices(a: importer.Candidate[]): null;
   importSources(a: string): importer.Source[];
+  keepRunning(): null;
   listChats(a: number): chat.Chat[];
   listGrants(): console.Grant[];
   listModels(a: string): llm.Model[];

@@ -1,12 +1,13 @@
 // Runs the built page in Chromium against the real Go host. Only the toolkit is replaced: calls cross stdio.
 import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect, type Page } from "@playwright/test";
-import { execFileSync, spawn, type ChildProcess } from "node:child_process";
+import { execFile, spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, extname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { promisify } from "node:util";
 import { root } from "./paths";
 import { listen, scriptedModel } from "./servers";
 
@@ -44,7 +45,7 @@ export class App {
   }
 
   read = (path: string) => readFileSync(join(this.dir, path), "utf8");
-  cli = (...args: string[]) => execFileSync(join(root, "build/bin/tokeny"), args, { env: this.env, cwd: this.env.HOME, encoding: "utf8", stdio: "pipe" });
+  cli = (...args: string[]) => promisify(execFile)(join(root, "build/bin/tokeny"), args, { env: this.env, cwd: this.env.HOME });
 
   /** A config with the scripted model, and whatever else is given. */
   configure(more: object = {}) {
@@ -75,6 +76,7 @@ export class App {
 
   async start() {
     const host = (this.host = spawn(join(root, "build/bin/bridge"), { env: this.env, cwd: this.env.HOME, stdio: ["pipe", "pipe", "inherit"] }));
+    host.stdin.on("error", () => {}); // the page may call while the host is being killed
     createInterface(host.stdout).on("line", (line) => {
       const message = JSON.parse(line);
       this.waiting.get(message.id)?.(message);

@@ -1,5 +1,5 @@
 import { ChevronDown, ShieldQuestion } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { call } from "../../api/bridge";
 import { useAction } from "../../api/hooks";
 import type { approval } from "../../api/types";
@@ -50,6 +50,12 @@ export function RequestCard({ request }: { request: approval.Request }) {
       if (request.kind === "link" && choice !== "refuse") await call("openLink", request.url ?? "");
       await call("answer", request.id, { choice, reason, values: request.kind === "form" ? valuesOf(request.schema, entries) : undefined });
     });
+  // The next card appears where this one was, so a double click must not allow it unread.
+  const [armed, setArmed] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setArmed(true), 400);
+    return () => clearTimeout(timer);
+  }, []);
   const [first, ...wider] = request.offers;
   return (
     <form
@@ -70,7 +76,7 @@ export function RequestCard({ request }: { request: approval.Request }) {
       {request.kind === "form" && <SchemaForm schema={request.schema} entries={entries} onEntries={setEntries} />}
       <Failure error={action.error} />
       <div className="row wrap">
-        <Button type="submit" variant="primary">{first?.label}</Button>
+        <Button type="submit" variant="primary" disabled={!armed}>{first?.label}</Button>
         {wider.length > 0 && (
           <Menu align="start" trigger={<Button>Remember <ChevronDown aria-hidden /></Button>}>
             {wider.map(({ choice, label }) => (

@@ -15,7 +15,7 @@ function FirstRun({ onConnect }: { onConnect(provider: settings.Provider | "new"
   return (
     <>
       <h1>Welcome to Tokeny</h1>
-      <p className="lead">Connect a model to start chatting. There is no account, and your chats stay on this computer.</p>
+      <p className="lead">Connect a model to start. There is no account, and chats are saved on this computer.</p>
       <div className="list first-run">
         {loading && <Loading>Looking for a model on this computer…</Loading>}
         {!loading &&

@@ -9,7 +9,7 @@ export default function Maths({ tex, display }: { tex: string; display: boolean 
     if (!target) return;
     try {
       // Without trust, KaTeX makes no link, image or attribute of the author's choosing.
-      katex.render(tex, target, { displayMode: display, trust: false, strict: false, maxSize: 20 });
+      katex.render(tex, target, { displayMode: display, trust: false, strict: false, maxSize: 20, errorColor: "currentColor" });
     } catch {
       target.textContent = tex;
     }
