@@ -56,7 +56,8 @@ conformance:
 	build/conformance/run.sh
 
 bench: test-tools build
-	build/bench/run.sh
+	@build/setup.sh bench
+	build/bench/run.sh $(SECTIONS)
 
 package: build
 	@build/setup.sh package

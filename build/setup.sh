@@ -42,7 +42,14 @@ if [ "$job" = test ] || [ "$job" = bench ]; then
 	need has_chromium chromium chromium chromium chromium
 	need has_postgres postgresql postgresql-server postgresql postgresql
 fi
-[ "$job" != package ] || need "has zip" zip zip zip -
+if [ "$job" = bench ]; then
+	need "has ip" iproute2 iproute iproute2 -
+	need "has unshare" util-linux util-linux util-linux -
+fi
+if [ "$job" = package ]; then
+	need "has zip" zip zip zip -
+	need "has dpkg-shlibdeps" dpkg-dev - - -
+fi
 
 [ ${#missing[@]} -gt 0 ] || exit 0
 echo "Installing: ${missing[*]}"

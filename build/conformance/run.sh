@@ -3,16 +3,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 suite_version=0.2.0-alpha.12
-tools=$PWD/build/tools
-suite=$tools/conformance-$suite_version
+suite=$PWD/build/tools/conformance-$suite_version
 
-if ! node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null; then
-	if [ ! -x "$tools/node22/bin/node" ]; then
-		command -v micromamba >/dev/null || { echo "The suite needs Node.js 22 or later. Install that, or micromamba." >&2; exit 1; }
-		micromamba create -q -y -p "$tools/node22" -c conda-forge nodejs=22
-	fi
-	PATH=$tools/node22/bin:$PATH
-fi
+. build/node22.sh
 [ -x "$suite/node_modules/.bin/conformance" ] ||
 	npm install --prefix "$suite" --ignore-scripts --no-audit --no-fund --loglevel=error "@modelcontextprotocol/conformance@$suite_version"
 
