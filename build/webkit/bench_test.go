@@ -179,7 +179,7 @@ func BenchmarkScreens(b *testing.B) {
 				}))
 			}
 			w := s.open(desktop(b)).attach()
-			w.measure(fmt.Sprintf(`while ((await go.main.Bridge.Call("listServices", "[]")).split('"connected"').length <= %d + 4) await new Promise((done) => setTimeout(done, 500)); return {};`, size.services))
+			w.measure(`while ((await go.main.Bridge.Call("listServices", "[]")).includes('"connecting"')) await new Promise((done) => setTimeout(done, 500)); return {};`)
 			figures := w.measure(`const timed = async (act, done) => {
 					await new Promise((rested) => setTimeout(rested, 300));
 					const start = performance.now();

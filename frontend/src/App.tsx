@@ -1,14 +1,15 @@
-import { lazy, Suspense, useEffect, useLayoutEffect } from "react";
+import { useEffect, useLayoutEffect } from "react";
 import { onMenu } from "./api/bridge";
 import { ChatPage } from "./features/chat/ChatPage";
 import { Sidebar } from "./features/sidebar/Sidebar";
 import { act, openSettings, useApp } from "./state/app";
 import { openChat } from "./state/view";
 import { Button } from "./ui/Button";
+import { deferred } from "./ui/deferred";
 import { Notice } from "./ui/Notice";
 import { Toasts } from "./ui/Toasts";
 
-const SettingsPage = lazy(() => import("./features/settings/SettingsPage"));
+const SettingsPage = deferred(() => import("./features/settings/SettingsPage"));
 
 function step(by: number): void {
   const { chats, chatId } = useApp.getState();
@@ -88,13 +89,7 @@ export function App() {
             </Notice>
           </div>
         )}
-        {section ? (
-          <Suspense>
-            <SettingsPage section={section} />
-          </Suspense>
-        ) : (
-          <ChatPage />
-        )}
+        {section ? <SettingsPage section={section} /> : <ChatPage />}
       </main>
       <Toasts />
     </div>

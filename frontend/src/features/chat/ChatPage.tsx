@@ -1,7 +1,10 @@
 import { useApp } from "../../state/app";
+import { deferred } from "../../ui/deferred";
 import { Composer } from "../composer/Composer";
-import { MessageList } from "./MessageList";
 import { Welcome } from "./Welcome";
+
+// The window opens on a new chat, which needs no Markdown and no list.
+const MessageList = deferred(() => import("./MessageList"), () => <div className="messages-frame" />);
 
 export function ChatPage() {
   const chatId = useApp((state) => state.chatId);

@@ -10,7 +10,7 @@ import { useFollow } from "./useFollow";
 
 const rowEstimate = 96;
 
-export function MessageList({ chatId }: { chatId: string }) {
+export default function MessageList({ chatId }: { chatId: string }) {
   const view = useApp((state) => state.view);
   const running = useApp((state) => chatId in state.live);
   const { scroller, content, following, away, toEnd, handlers } = useFollow();

@@ -1,14 +1,15 @@
 import { KeyRound, MonitorCheck, Plug, Plus } from "lucide-react";
-import { lazy, Suspense, useState } from "react";
+import { useState } from "react";
 import logo from "../../../../build/icons/tokeny.svg";
 import { useQuery } from "../../api/hooks";
 import type { settings } from "../../api/types";
 import { openSettings, useApp } from "../../state/app";
 import { Button } from "../../ui/Button";
+import { deferred } from "../../ui/deferred";
 import { plural } from "../../ui/format";
 import { Loading } from "../../ui/Notice";
 
-const ProviderDialog = lazy(() => import("../settings/ProviderDialog"));
+const ProviderDialog = deferred(() => import("../settings/ProviderDialog"));
 
 function FirstRun({ onConnect }: { onConnect(provider: settings.Provider | "new"): void }) {
   const { data: found, loading, reload } = useQuery("detectProviders", []);
@@ -73,11 +74,7 @@ export function Welcome() {
       ) : (
         <FirstRun onConnect={setConnecting} />
       )}
-      {connecting && (
-        <Suspense>
-          <ProviderDialog provider={connecting === "new" ? undefined : connecting} testAtOnce onClose={() => setConnecting(undefined)} />
-        </Suspense>
-      )}
+      {connecting && <ProviderDialog provider={connecting === "new" ? undefined : connecting} testAtOnce onClose={() => setConnecting(undefined)} />}
     </div>
   );
 }

@@ -1,14 +1,15 @@
 // Markdown becomes React elements, never HTML, so whatever a model or a page wrote stays inert.
 import { ImageIcon } from "lucide-react";
 import type { MarkedToken, Token, Tokens } from "marked";
-import { createElement, Fragment, lazy, memo, Suspense, useState, type ReactNode } from "react";
+import { createElement, Fragment, memo, useState, type ReactNode } from "react";
 import { act } from "../../state/app";
 import { Button, CopyButton } from "../Button";
+import { deferred } from "../deferred";
 import { hostOf, Link } from "../Link";
 import { decodeEntities, lex, type Lexed } from "./lex";
 
-const Highlighted = lazy(() => import("./Highlighted"));
-const Maths = lazy(() => import("./Maths"));
+const Highlighted = deferred(() => import("./Highlighted"), ({ text }) => text);
+const Maths = deferred(() => import("./Maths"), ({ tex }) => tex);
 
 type AnyToken = MarkedToken | { type: "math" | "displayMath"; raw: string; text: string };
 
@@ -78,11 +79,7 @@ function render(token: AnyToken, depth: number): ReactNode {
       return <Table token={token} all={all} />;
     case "math":
     case "displayMath":
-      return (
-        <Suspense fallback={token.raw}>
-          <Maths tex={token.text} display={token.type === "displayMath" || /^(\$\$|\\\[)/.test(token.raw)} />
-        </Suspense>
-      );
+      return <Maths tex={token.text} display={token.type === "displayMath" || /^(\$\$|\\\[)/.test(token.raw)} />;
     default:
       return token.raw;
   }
@@ -116,15 +113,7 @@ function Code({ text, language }: { text: string; language: string }) {
         <CopyButton text={text} label="Copy code" />
       </div>
       <pre tabIndex={0}>
-        <code>
-          {language && text.length < longestHighlighted ? (
-            <Suspense fallback={text}>
-              <Highlighted text={text} language={language} />
-            </Suspense>
-          ) : (
-            text
-          )}
-        </code>
+        <code>{language && text.length < longestHighlighted ? <Highlighted text={text} language={language} /> : text}</code>
       </pre>
     </div>
   );
