@@ -15,6 +15,7 @@ import (
 	"tokeny/internal/conversation"
 	"tokeny/internal/embedded"
 	"tokeny/internal/embedded/howto"
+	"tokeny/internal/embedded/tokenhub"
 	"tokeny/internal/embedded/tokenometer"
 	"tokeny/internal/embedded/webfetch"
 	"tokeny/internal/embedded/websearch"
@@ -71,7 +72,7 @@ func New(options Options) *Host {
 		keychain = nil
 	}
 	secrets, launcher := secret.NewStore(home.ConfigDir, keychain), proc.NewLauncher()
-	own := []embedded.Service{webfetch.Service(), websearch.Service(), tokenometer.Service(), howto.Service()}
+	own := []embedded.Service{webfetch.Service(), websearch.Service(), tokenhub.Service(), tokenometer.Service(), howto.Service()}
 	h.Settings = settings.New(home, secrets, own, h.configChanged)
 	h.Services = service.NewManager(service.Options{
 		DB: h.DB, Secrets: secrets, Launcher: launcher, Expand: h.Settings.Expand, LockDir: home.Data("locks"),

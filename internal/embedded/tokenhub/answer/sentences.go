@@ -1,0 +1,70 @@
+package answer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tokeny/internal/rank"
+)
+
+const (
+	shortestSentence, longestSentence = 30, 500
+	summarizedPages                   = 3
+)
+
+// Snippet is a sentence of a page.
+type Snippet struct {
+	Title       string `json:"title"`
+	URL         string `json:"url"`
+	Snippet     string `json:"snippet"`
+	ResourceURI string `json:"resourceUri,omitempty"`
+}
+
+func sentencesOf(markdown string) (sentences []string) {
+	for _, line := range proseLines(markdown) {
+		if strings.HasPrefix(line, "#") {
+			continue
+		}
+		line = plain(strings.TrimLeft(line, " >-+"))
+		start := 0
+		for _, end := range append(compiled().sentenceEnd.FindAllStringIndex(line, -1), []int{0, len(line)}) {
+			// A shorter one may have ended at an abbreviation, so it joins the next.
+			if sentence := strings.TrimSpace(line[start:end[1]]); len(sentence) >= shortestSentence {
+				if start = end[1]; len(sentence) <= longestSentence && !strings.HasSuffix(sentence, "?") {
+					sentences = append(sentences, sentence)
+				}
+			}
+		}
+	}
+	return sentences
+}
+
+// Summary joins the best sentence of each of the best pages, each with its page's number, and returns the best
+// sentences of all. It is empty when no sentence shares a word with the query.
+func Summary(pages []Page, query string) (summary string, snippets []Snippet) {
+	var sentences []string
+	var owners []int
+	for p, page := range pages {
+		for _, sentence := range sentencesOf(page.Markdown) {
+			sentences, owners = append(sentences, sentence), append(owners, p)
+		}
+	}
+	snippets = []Snippet{}
+	var quoted []string
+	told, seen := []int{}, map[string]bool{}
+	for _, hit := range rank.Texts(sentences).Search(query, len(sentences)) {
+		sentence, p := sentences[hit.Index], owners[hit.Index]
+		if seen[sentence] {
+			continue
+		}
+		seen[sentence] = true
+		if len(told) < summarizedPages && !slices.Contains(told, p) {
+			told, quoted = append(told, p), append(quoted, fmt.Sprintf("%s [%d]", sentence, p+1))
+		}
+		if len(snippets) < min(max(2*len(pages), 3), 8) {
+			snippets = append(snippets, Snippet{pages[p].Title, pages[p].URL, fmt.Sprintf("%.260s", sentence), pages[p].ResourceURI})
+		}
+	}
+	return strings.Join(quoted, " "), snippets
+}
