@@ -115,8 +115,9 @@ func (w *workflow) validate() error {
 	}
 	link, err := w.keep("log", line, "validate", result.Log)
 	w.link(link)
+	digest := result.Digester()
 	w.fillSummary(func(room int) string {
-		return strings.TrimSpace(fmt.Sprintf("Validation %s: %s\n%s", verdict, line, result.Digest(room)))
+		return strings.TrimSpace(fmt.Sprintf("Validation %s: %s\n%s", verdict, line, digest(room)))
 	})
 	return err
 }

@@ -44,13 +44,14 @@ type mention struct {
 	Evidence string `json:"evidence"`
 }
 
-type patterns struct{ entry, number, link, escape, nameEnd, sentenceEnd *regexp.Regexp }
+type patterns struct{ entry, number, link, emphasis, escape, nameEnd, sentenceEnd *regexp.Regexp }
 
 var compiled = sync.OnceValue(func() patterns {
 	return patterns{
 		entry:       regexp.MustCompile(`^(#{2,5}|[-*+]|\d{1,3}[.)]) +(.+)`),
 		number:      regexp.MustCompile(`^(?:#\d{1,3}[.):]? +|\d{1,3}(?:[.):、] +|、| [-–—] ))`),
 		link:        regexp.MustCompile(`!\[[^\]]*\]\([^)]*\)|\[([^\]]*)\]\((?:[^()]|\([^()]*\))*\)`),
+		emphasis:    regexp.MustCompile(`(^|[\s(])\*([^\s*][^*]*)\*`),
 		escape:      regexp.MustCompile(`\\([[:punct:]])`),
 		nameEnd:     regexp.MustCompile(` [-–—|] |[—:：] |：| \(|\. `),
 		sentenceEnd: regexp.MustCompile(`[.!?]["”)]? +|[。！？]`),
@@ -60,6 +61,7 @@ var compiled = sync.OnceValue(func() patterns {
 // plain takes Markdown's inline marks off a line.
 func plain(line string) string {
 	line = strings.NewReplacer("**", "", "`", "").Replace(compiled().link.ReplaceAllString(line, "$1"))
+	line = compiled().emphasis.ReplaceAllString(line, "$1$2")
 	return strings.Join(strings.Fields(compiled().escape.ReplaceAllString(line, "$1")), " ")
 }
 
@@ -85,7 +87,7 @@ func (l *list) add(marked string) {
 	}
 }
 
-// proseLines yields the lines outside code blocks.
+// proseLines returns the lines outside code blocks.
 func proseLines(markdown string) (lines []string) {
 	inCode := false
 	for line := range strings.Lines(markdown) {

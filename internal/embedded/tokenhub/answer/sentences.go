@@ -21,12 +21,29 @@ type Snippet struct {
 	ResourceURI string `json:"resourceUri,omitempty"`
 }
 
-func sentencesOf(markdown string) (sentences []string) {
-	for _, line := range proseLines(markdown) {
-		if strings.HasPrefix(line, "#") {
-			continue
+// paragraphsOf joins lines that were only wrapped. A list's item or a table's row stands alone, and headings go.
+func paragraphsOf(markdown string) (paragraphs []string) {
+	var open []string
+	for _, line := range append(proseLines(markdown), "") {
+		line = strings.TrimLeft(line, " \t>")
+		item := compiled().entry.FindStringSubmatch(line)
+		if line == "" || item != nil || strings.ContainsAny(line[:1], "#|") {
+			paragraphs, open = append(paragraphs, strings.Join(open, " ")), nil
 		}
-		line = plain(strings.TrimLeft(line, " >-+"))
+		switch {
+		case line == "" || line[0] == '#':
+		case item != nil:
+			open = []string{item[2]}
+		default:
+			open = append(open, line)
+		}
+	}
+	return paragraphs
+}
+
+func sentencesOf(markdown string) (sentences []string) {
+	for _, line := range paragraphsOf(markdown) {
+		line = plain(line)
 		start := 0
 		for _, end := range append(compiled().sentenceEnd.FindAllStringIndex(line, -1), []int{0, len(line)}) {
 			// A shorter one may have ended at an abbreviation, so it joins the next.

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	chrome "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
@@ -134,6 +135,9 @@ func (v *visit) run(address string, screenshot bool) (*Capture, error) {
 	}))
 	if err == nil {
 		_, err = chromedp.CallBrowser(v.tab, fetch.Enable, fetch.EnableParams{})
+	}
+	if err == nil {
+		_, err = chromedp.CallBrowser(v.tab, chrome.SetDownloadBehavior, chrome.SetDownloadBehaviorParams{Behavior: "deny"})
 	}
 	if err == nil {
 		err = v.load(address)

@@ -35,7 +35,7 @@ func newQuery(text string) (q *query, err error) {
 	if len(text) > longestQuery {
 		return nil, errors.New("the query is too long for a file search; give a few words")
 	}
-	fields := strings.Fields(strings.ToLower(text))
+	fields := strings.Fields(lower(text))
 	q = &query{text: strings.Join(fields, " "), words: tellingWords(fields)}
 	if q.text == "" {
 		return q, nil
@@ -54,6 +54,16 @@ func newQuery(text string) (q *query, err error) {
 		q.each = append(q.each, compile("", word))
 	}
 	return q, err
+}
+
+// lower leaves alone the one letter whose lower case a search would not match with it.
+func lower(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r == 'İ' {
+			return r
+		}
+		return unicode.ToLower(r)
+	}, text)
 }
 
 // tellingWords drops stop words and endings. Every word that it gives is part of the phrase.
@@ -152,7 +162,7 @@ func (q *query) examine(piece workspace.Piece, seen *evidence) bool {
 }
 
 func (q *query) examineName(name string, seen *evidence) {
-	name = strings.ToLower(name)
+	name = lower(name)
 	folder, base := path.Split(name)
 	for i, word := range q.words {
 		seen.inName[i] = strings.Contains(base, word) || strings.Contains(word, "/") && strings.Contains(name, word)
@@ -169,7 +179,7 @@ func (q *query) isDeclaredBy(line []byte) bool {
 	default:
 		return false
 	}
-	before, after, found := strings.Cut(strings.ToLower(string(line)), q.text)
+	before, after, found := strings.Cut(lower(string(line)), q.text)
 	next, _ := utf8.DecodeRuneInString(after)
 	// A name inside brackets is a parameter's type, and one after them a result's, unless it is a method's own.
 	isUse := strings.Contains(before, "=") || strings.Contains(before, "(") && next != '('
@@ -178,9 +188,9 @@ func (q *query) isDeclaredBy(line []byte) bool {
 
 // lineWorth is higher for a line that holds more of the query.
 func (q *query) lineWorth(line string) int {
-	worth, lower := 1, strings.ToLower(line)
+	worth, folded := 1, lower(line)
 	for _, word := range q.words {
-		if strings.Contains(lower, word) {
+		if strings.Contains(folded, word) {
 			worth += 2
 		}
 	}

@@ -41,7 +41,6 @@ func Cut(text string, room int) (head string, cut bool) {
 
 // Fill returns the largest result that fits, for one whose main text can be made to any number of tokens.
 func (e Envelope) Fill(build func(room int) any) any {
-	const attempts = 8
 	room := e.Budget
 	for attempt := 1; ; attempt++ {
 		value := build(room)
@@ -50,7 +49,7 @@ func (e Envelope) Fill(build func(room int) any) any {
 			return value // Send reports it
 		}
 		_, size := e.render(whole)
-		if size <= e.Budget || room == 0 || attempt == attempts {
+		if size <= e.Budget || room == 0 {
 			return value
 		}
 		// Escapes make a text dearer inside JSON, so the excess alone would take off too much of a dense one.

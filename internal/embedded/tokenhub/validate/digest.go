@@ -24,12 +24,23 @@ var compiled = sync.OnceValue(func() marks {
 	}
 })
 
-// Digest returns a log within a number of tokens: its last lines, and for a failure the lines that tell of it.
-func (o Outcome) Digest(room int) string {
-	if _, cut := tokens.Cut(o.Log, room); !cut {
-		return strings.TrimSpace(o.Log)
+// Digester returns a function that gives the log within a number of tokens: its last lines, and for a failure the
+// lines that tell of it. The log is searched only once.
+func (o Outcome) Digester() func(room int) string {
+	log := strings.TrimSpace(o.Log)
+	lines := strings.Split(log, "\n")
+	failures := sync.OnceValue(func() [][]int { return findFailures(lines) })
+	return func(room int) string {
+		if _, cut := tokens.Cut(log, room); !cut {
+			return log
+		} else if o.Problem == "" {
+			return digest(lines, nil, room)
+		}
+		return digest(lines, failures(), room)
 	}
-	lines := strings.Split(strings.TrimSpace(o.Log), "\n")
+}
+
+func digest(lines []string, failures [][]int, room int) string {
 	var kept []int
 	keep := func(i int) bool {
 		if i < 0 || i >= len(lines) || slices.Contains(kept, i) || strings.TrimSpace(lines[i]) == "" {
@@ -44,7 +55,7 @@ func (o Outcome) Digest(room int) string {
 		return room > 0
 	}
 	forFailures := room * 4 / 5
-	if o.Problem != "" {
+	if failures != nil {
 		room -= forFailures
 	}
 	const closingLines = 8
@@ -53,9 +64,9 @@ func (o Outcome) Digest(room int) string {
 			break
 		}
 	}
-	if o.Problem != "" {
+	if failures != nil {
 		room = max(room, 0) + forFailures
-		keepFailures(lines, keep)
+		keepFailures(lines, failures, keep)
 	}
 	slices.Sort(kept)
 	var out strings.Builder
@@ -70,17 +81,27 @@ func (o Outcome) Digest(room int) string {
 	return strings.TrimSpace(out.String())
 }
 
-// keepFailures offers lines to keep, the most telling first, until it has had enough.
-func keepFailures(lines []string, keep func(int) bool) {
-	const explained = 12 // failures shown with the lines around them
-	passed := func(i int) bool { return i >= 0 && i < len(lines) && compiled().success.MatchString(lines[i]) }
-	for _, mark := range []*regexp.Regexp{compiled().failure, compiled().trouble} {
-		var found []int
-		for i := 0; i < len(lines) && len(found) < explained; i++ {
-			if mark.MatchString(lines[i]) && !passed(i) {
-				found = append(found, i)
+// findFailures returns the first lines that surely tell of a failure, and the first that may.
+func findFailures(lines []string) [][]int {
+	const enough = 12
+	found := make([][]int, 2)
+	for i, line := range lines {
+		if compiled().success.MatchString(line) {
+			continue
+		}
+		for kind, mark := range []*regexp.Regexp{compiled().failure, compiled().trouble} {
+			if len(found[kind]) < enough && mark.MatchString(line) {
+				found[kind] = append(found[kind], i)
 			}
 		}
+	}
+	return found
+}
+
+// keepFailures offers lines to keep, the most telling first, until it has had enough.
+func keepFailures(lines []string, failures [][]int, keep func(int) bool) {
+	passed := func(i int) bool { return i >= 0 && i < len(lines) && compiled().success.MatchString(lines[i]) }
+	for _, found := range failures {
 		for distance := 0; distance <= linesAfter; distance++ {
 			for _, at := range found {
 				if !passed(at+distance) && !keep(at+distance) || distance <= linesBefore && !passed(at-distance) && !keep(at-distance) {
