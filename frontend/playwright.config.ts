@@ -9,5 +9,10 @@ export default defineConfig({
   workers: 2,
   fullyParallel: true,
   reporter: "list",
-  use: { viewport: { width: 1180, height: 780 }, launchOptions: { executablePath: chromium }, actionTimeout: 20_000, screenshot: "only-on-failure" },
+  use: {
+    viewport: { width: 1180, height: 780 },
+    launchOptions: { executablePath: chromium },
+    actionTimeout: 20_000,
+    screenshot: "only-on-failure",
+  },
 });

@@ -74,6 +74,8 @@ func (p *page) Copy(text string) error {
 	return nil
 }
 
+func (p *page) Pasted() window.Pasted { return window.Pasted{} } // Chromium shows the page everything
+
 func (p *page) PickFiles() ([]string, error) {
 	p.send(map[string]any{"dialog": true})
 	return <-p.dialogs, nil

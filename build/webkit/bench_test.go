@@ -46,19 +46,24 @@ func (w *window) ownProcesses() []string {
 	return own
 }
 
-// sum adds up the number that follows a label in a file of each of the program's processes.
-func (w *window) sum(pattern, label string) (total float64) {
+// sum adds up, over the program's processes, the numbers at some places after a mark in a file of /proc.
+func (w *window) sum(file, mark string, places ...int) (total float64) {
 	for _, process := range w.ownProcesses() {
-		files, _ := filepath.Glob(filepath.Join(process, pattern))
-		for _, file := range files {
-			text, _ := os.ReadFile(file)
-			if _, rest, found := strings.Cut("\n"+string(text), "\n"+label); found && rest != "" {
-				value, _ := strconv.ParseFloat(strings.Fields(rest)[0], 64)
-				total += value
-			}
+		text, err := os.ReadFile(filepath.Join(process, file))
+		must(w, err)
+		_, rest, _ := strings.Cut(string(text), mark)
+		for _, place := range places {
+			value, err := strconv.ParseFloat(strings.Fields(rest)[place], 64)
+			must(w, err)
+			total += value
 		}
 	}
 	return total
+}
+
+func (w *window) cpuTicks() float64 {
+	const user, system = 11, 12
+	return w.sum("stat", ") ", user, system)
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
@@ -73,12 +78,9 @@ func BenchmarkStart(b *testing.B) {
 	figures := map[string][]float64{}
 	for run := range 6 {
 		for _, each := range [][2]string{{"tokeny", desktop(b)}, {"empty", empty}} {
-			const settling, idling = 6 * time.Second, 3 * time.Second
 			w := s.open(each[1])
-			time.Sleep(settling)
-			cpu := w.sum("task/*/schedstat", "")
-			time.Sleep(idling)
-			measured := map[string]float64{"idle-cpu-%": 100 * max(w.sum("task/*/schedstat", "")-cpu, 0) / float64(idling), "idle-MiB": w.sum("smaps_rollup", "Pss:") / 1024}
+			time.Sleep(6 * time.Second)
+			measured := map[string]float64{"idle-MiB": w.sum("smaps_rollup", "\nPss:", 0) / 1024}
 			usable := w.attach().eval(`performance.timeOrigin + performance.getEntriesByName("usable")[0].startTime`)
 			measured["start-ms"] = usable.Float() - float64(w.started.UnixMilli())
 			w.close()
@@ -92,6 +94,21 @@ func BenchmarkStart(b *testing.B) {
 	for name, values := range figures {
 		b.ReportMetric(median(values), name)
 	}
+}
+
+// BenchmarkIdle measures the CPU that the window uses with ten services: with the caret blinking, and without it.
+func BenchmarkIdle(b *testing.B) {
+	w := newSession(b, configFor(testkit.NewModel(b, testkit.Script()), servers(b, 10))).open(desktop(b)).attach()
+	percent := func() float64 {
+		const settling, idling = 20 * time.Second, 30 * time.Second
+		time.Sleep(settling)
+		before := w.cpuTicks()
+		time.Sleep(idling)
+		return (w.cpuTicks() - before) / idling.Seconds() // a tick is a hundredth of a second
+	}
+	b.ReportMetric(percent(), "caret-cpu-%")
+	w.eval(`document.activeElement.blur()`)
+	b.ReportMetric(percent(), "no-caret-cpu-%")
 }
 
 // seedChat saves a chat of questions, answers and tool calls.

@@ -27,7 +27,14 @@ const actions: Record<string, (() => void) | undefined> = {
   next: () => step(1),
 };
 
-const shortcuts: Record<string, string | undefined> = { n: "new", k: "search", ",": "settings", ".": "stop", "[": "previous", "]": "next" };
+const shortcuts: Record<string, string | undefined> = {
+  n: "new",
+  k: "search",
+  ",": "settings",
+  ".": "stop",
+  "[": "previous",
+  "]": "next",
+};
 
 function useShortcuts(): void {
   useEffect(() => {
@@ -84,7 +91,12 @@ export function App() {
       <main>
         {problem && (
           <div className="banner">
-            <Notice tone="danger" actions={<Button onClick={() => void act("openFolder", useApp.getState().overview.configDir)}>Open the folder</Button>}>
+            <Notice
+              tone="danger"
+              actions={
+                <Button onClick={() => void act("openFolder", useApp.getState().overview.configDir)}>Open the folder</Button>
+              }
+            >
               {problem}
             </Notice>
           </div>

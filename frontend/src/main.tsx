@@ -4,6 +4,8 @@ import { App } from "./App";
 import { start } from "./state/start";
 import "./styles/theme.css";
 import "./styles/controls.css";
+import "./styles/surfaces.css";
+import "./styles/overlays.css";
 import "./styles/layout.css";
 import "./styles/chat.css";
 import "./styles/composer.css";

@@ -9,7 +9,14 @@ test("edits are approved with a diff, refused with a reason, and undone after a 
   await app.button("Tokeny's folder").click();
   await app.menuItem("Choose a folder…").click();
   await expect(app.button("project")).toBeVisible();
-  app.model.script.push({ calls: [["read_file", { path: "a.txt" }], ["edit_file", { path: "a.txt", old: "two", new: "2" }], ["write_file", { path: "b.txt", content: "new" }], ["shell", { command: "rm a.txt #\u202e" }]] });
+  app.model.script.push({
+    calls: [
+      ["read_file", { path: "a.txt" }],
+      ["edit_file", { path: "a.txt", old: "two", new: "2" }],
+      ["write_file", { path: "b.txt", content: "new" }],
+      ["shell", { command: "rm a.txt #\u202e" }],
+    ],
+  });
   await app.say("Tidy up");
   const request = page.getByRole("form", { name: "Approval" });
   await expect(request.getByRole("group", { name: "Changes" })).toContainText("-two\n+2");
@@ -39,7 +46,11 @@ test("edits are approved with a diff, refused with a reason, and undone after a 
 
 test("always is remembered, suspended by a changed definition, and revocable", async ({ app, page }) => {
   const description = app.write("description", "Reads rows.");
-  app.configure({ mcpServers: { db: { command: process.execPath, args: [join(import.meta.dirname, "support/changing-server.mjs"), description] } } });
+  app.configure({
+    mcpServers: {
+      db: { command: process.execPath, args: [join(import.meta.dirname, "support/changing-server.mjs"), description] },
+    },
+  });
   const request = page.getByRole("form", { name: "Approval" });
   const query = async () => {
     await app.button(/^New chat/).click();

@@ -16,7 +16,8 @@ test("Markdown is rendered, and nothing in it is live", async ({ app, page }) =>
   await app.start();
   app.model.script.push({
     reasoning: "They want a table.",
-    text: `## Plans\n\n| Plan | Price |\n|---|--:|\n| Basic | $5 and $10 |\n\n- [x] done &amp; dusted\n- one \`two\`\n\n$$e^{i\\pi} + 1 = 0$$\n\n\`\`\`go\nfunc main() { println("hi") }\n\`\`\`\n\n` +
+    text:
+      `## Plans\n\n| Plan | Price |\n|---|--:|\n| Basic | $5 and $10 |\n\n- [x] done &amp; dusted\n- one \`two\`\n\n$$e^{i\\pi} + 1 = 0$$\n\n\`\`\`go\nfunc main() { println("hi") }\n\`\`\`\n\n` +
       `<img src="${site.url}/html" onerror="window.hacked=1"><script>window.hacked=1</script>\n\n[docs](https://example.com/a?b=1&c=2) [bad](javascript:alert(1)) $\\href{${site.url}/tex}{x}$\n\n![logo](${site.url}/logo.png)`,
   });
   await app.say("Compare the plans");
@@ -37,7 +38,11 @@ test("Markdown is rendered, and nothing in it is live", async ({ app, page }) =>
   await expect(page.getByText("Tokeny opens only http, https and mailto links.")).toBeVisible();
   await page.getByRole("link", { name: "docs" }).click();
   await expect.poll(() => app.read("opened")).toBe("https://example.com/a?b=1&c=2\n");
-  const blocked = await page.evaluate((url) => new Promise((done) => Object.assign(new Image(), { onerror: () => done(true), onload: () => done(false), src: url })), `${site.url}/csp`);
+  const blocked = await page.evaluate(
+    (url) =>
+      new Promise((done) => Object.assign(new Image(), { onerror: () => done(true), onload: () => done(false), src: url })),
+    `${site.url}/csp`,
+  );
   expect([blocked, hits, await page.evaluate("window.hacked")]).toEqual([true, [], undefined]);
   await app.button(/Load image/).click();
   await expect(page.getByRole("img", { name: "logo" })).toBeVisible();
@@ -66,7 +71,12 @@ test("editing and regenerating keep the earlier branches", async ({ app, page })
 test("a chat goes on after Stop, a failure, a retry and a crash", async ({ app, page }) => {
   app.configure();
   await app.start();
-  app.model.script.push({ text: "Half a thou", until: never }, { status: 400, text: "The model is resting" }, { status: 429, text: "Slow down" }, { calls: [["shell", { command: "echo hi" }]] });
+  app.model.script.push(
+    { text: "Half a thou", until: never },
+    { status: 400, text: "The model is resting" },
+    { status: 429, text: "Slow down" },
+    { calls: [["shell", { command: "echo hi" }]] },
+  );
   await app.say("Think");
   await expect(app.messages).toContainText("Half a thou");
   await app.button("Stop").click();
@@ -129,7 +139,7 @@ test("drafts survive a restart, and the gauge counts them", async ({ app, page }
   await app.start();
   await app.composer.fill("hello there world");
   await expect(page.getByText("Draft: 3 tokens")).toBeVisible();
-  await app.button(/of 128k/).click();
+  await app.button(/of 128k tokens/).click();
   await expect(page.getByRole("dialog", { name: "Context" })).toContainText(/Instructions[\d,]+ Tools[\d,]+ History0 Draft3/);
   await app.inspect("gauge");
   await app.restart();
@@ -149,7 +159,9 @@ test("Enter that confirms an input method does not send, and the next one does",
   const press = (afterComposition: boolean) =>
     app.composer.evaluate((input, composed) => {
       if (composed) input.dispatchEvent(new CompositionEvent("compositionend", { bubbles: true }));
-      return input.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", keyCode: 229, isComposing: false, bubbles: true, cancelable: true }));
+      return input.dispatchEvent(
+        new KeyboardEvent("keydown", { key: "Enter", keyCode: 229, isComposing: false, bubbles: true, cancelable: true }),
+      );
     }, afterComposition);
   expect(await press(true), "the first Enter is left to the input method").toBe(true);
   await press(false);
@@ -174,7 +186,8 @@ test("attachments come by button, drop, paste and @, and bad ones are explained 
   await expect(page.getByRole("option", { name: "src/plan.md" })).toBeVisible();
   await app.inspect("mention");
   await app.composer.press("Enter");
-  for (const name of ["notes.txt", "tokeny.png", "pasted.csv", "src/plan.md"]) await expect(app.button(`Remove ${name}`)).toBeVisible();
+  for (const name of ["notes.txt", "tokeny.png", "pasted.csv", "src/plan.md"])
+    await expect(app.button(`Remove ${name}`)).toBeVisible();
   await expect(async () => {
     await app.composer.fill("Read");
     await app.composer.fill("Read @architecture");
@@ -210,7 +223,11 @@ test("/ runs a skill or an MCP prompt, and a service's form and sampling ask in 
 
   await app.button("Ask first").click();
   await app.menuItem("Full access").click();
-  app.model.script.push({ calls: [["trigger-elicitation-request", {}]] }, { calls: [["trigger-sampling-request", { prompt: "Name a fish" }]] }, (sampled) => ({ text: `It said: ${sampled.includes("A short title")}` }));
+  app.model.script.push(
+    { calls: [["trigger-elicitation-request", {}]] },
+    { calls: [["trigger-sampling-request", { prompt: "Name a fish" }]] },
+    (sampled) => ({ text: `It said: ${sampled.includes("A short title")}` }),
+  );
   await app.composer.fill("/args-prompt");
   await page.getByRole("option", { name: /args-prompt/ }).click();
   await page.getByLabel("city").fill("Bergen");
@@ -227,10 +244,19 @@ test("/ runs a skill or an MCP prompt, and a service's form and sampling ask in 
 });
 
 test("a large result is previewed and can be seen whole; pages show as source cards", async ({ app, page }) => {
-  const site = await listen((_, response) => response.writeHead(200, { "Content-Type": "text/html" }).end("<title>Tide tables</title><article><p>High tide is at 14:20.</p></article>"));
+  const site = await listen((_, response) =>
+    response
+      .writeHead(200, { "Content-Type": "text/html" })
+      .end("<title>Tide tables</title><article><p>High tide is at 14:20.</p></article>"),
+  );
   app.configure({ allowPrivateNetwork: true });
   await app.start();
-  app.model.script.push({ calls: [["web_fetch", { url: `${site.url}/tides` }], ["shell", { command: "seq 1 40000" }]] });
+  app.model.script.push({
+    calls: [
+      ["web_fetch", { url: `${site.url}/tides` }],
+      ["shell", { command: "seq 1 40000" }],
+    ],
+  });
   await app.say(`Look at ${site.url}/tides`);
   await app.button("Allow once").click();
   await expect(page.getByText(/tokens saved/)).toBeVisible();
@@ -250,7 +276,12 @@ test("a large result is previewed and can be seen whole; pages show as source ca
 
 test("a long chat opens at its end and scrolls back to its start", async ({ app, page }) => {
   app.configure();
-  app.model.script.push(...Array.from({ length: 150 }, (_, i) => ({ text: `Step ${i}`, calls: [["find_tools", { query: `zzz${i}` }]] as [string, object][] })));
+  app.model.script.push(
+    ...Array.from({ length: 150 }, (_, i) => ({
+      text: `Step ${i}`,
+      calls: [["find_tools", { query: `zzz${i}` }]] as [string, object][],
+    })),
+  );
   await app.start();
   await app.say("The very first message");
   await expect(app.messages.getByText("Done.")).toBeInViewport({ timeout: 60_000 });

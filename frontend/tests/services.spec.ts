@@ -13,8 +13,11 @@ const loopbackOnly = `data:text/javascript,import net from "node:net"; const lis
 async function remoteEverything(mode: string) {
   const { port, url, close } = await listen(() => {});
   close();
-  const server = spawn(process.execPath, ["--import", loopbackOnly, peer("mcp-server-everything"), mode], { env: { PORT: String(port) }, stdio: ["ignore", "ignore", "pipe"] });
-  for (let said = ""; !said.includes(String(port)); ) said += await once(server.stderr, "data");
+  const server = spawn(process.execPath, ["--import", loopbackOnly, peer("mcp-server-everything"), mode], {
+    env: { PORT: String(port) },
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  for (let said = ""; !said.includes(String(port));) said += await once(server.stderr, "data");
   return { url, server };
 }
 
@@ -29,7 +32,11 @@ async function paste(app: App, text: string) {
 
 const configured = (app: App) => JSON.parse(app.read("tokeny/config.json")).mcpServers;
 
-for (const [choice, mode, path, transport] of [["SSE", "sse", "/sse", "sse"], ["HTTP", "streamableHttp", "/mcp", "http"], ["Detect from URL", "sse", "/sse", "sse"]] as const) {
+for (const [choice, mode, path, transport] of [
+  ["SSE", "sse", "/sse", "sse"],
+  ["HTTP", "streamableHttp", "/mcp", "http"],
+  ["Detect from URL", "sse", "/sse", "sse"],
+] as const) {
   test(`a service is added by ${choice}`, async ({ app, page }) => {
     const { url, server } = await remoteEverything(mode);
     try {
@@ -58,14 +65,21 @@ test("pasting fills in the form, and a preset asks only for its folder", async (
   await app.settings("MCP Services");
   await expect(page.getByText("No services yet")).toBeVisible();
   await app.inspect("services-empty");
-  await paste(app, `"notes": {\n "command": "notes-server", // from the README\n "args": ["C:\\\\My Vault"], "env": {"NOTES_TOKEN": "hunter2"}, "alwaysAllow": ["read"] },`);
+  await paste(
+    app,
+    `"notes": {\n "command": "notes-server", // from the README\n "args": ["C:\\\\My Vault"], "env": {"NOTES_TOKEN": "hunter2"}, "alwaysAllow": ["read"] },`,
+  );
   await expect(page.getByLabel("Name", { exact: true })).toHaveValue("notes");
   await expect(page.getByLabel("Variable value")).toHaveAttribute("type", "password");
   await expect(app.dialog).toContainText("Not supported, so left out: alwaysAllow");
   await app.inspect("add-pasted");
   await app.button("Save").click();
   await app.button("All services").click();
-  expect(configured(app).notes).toEqual({ command: "notes-server", args: ["C:\\My Vault"], env: { NOTES_TOKEN: expect.stringContaining("${secret:") } });
+  expect(configured(app).notes).toEqual({
+    command: "notes-server",
+    args: ["C:\\My Vault"],
+    env: { NOTES_TOKEN: expect.stringContaining("${secret:") },
+  });
 
   await paste(app, `claude mcp add --transport http team ${app.model.url}/mcp`);
   await expect(page.getByRole("radio", { name: "HTTP" })).toBeChecked();
@@ -91,7 +105,9 @@ test("services are imported from nine other hosts, whose files stay as they are"
     ".claude.json": { mcpServers: { ...entry("code"), copy: entry("desktop").desktop } },
     ".cursor/mcp.json": { mcpServers: { cursor: { command: "cursor-server", autoApprove: ["x"] } } },
     ".config/Code/User/mcp.json": "\uFEFF// mine\r\n" + JSON.stringify({ servers: entry("vscode") }),
-    ".codeium/windsurf/mcp_config.json": { mcpServers: { windsurf: { serverUrl: `${(await listen((_, response) => response.writeHead(404).end())).url}/mcp` } } },
+    ".codeium/windsurf/mcp_config.json": {
+      mcpServers: { windsurf: { serverUrl: `${(await listen((_, response) => response.writeHead(404).end())).url}/mcp` } },
+    },
     ".config/zed/settings.json": { context_servers: { zed: { command: { path: "zed-server", args: [] } } } },
     ".codex/config.toml": '[mcp_servers.codex]\ncommand = "codex-server"\n',
     ".gemini/settings.json": { mcpServers: entry("gemini") },
@@ -103,17 +119,33 @@ test("services are imported from nine other hosts, whose files stay as they are"
   await app.start();
   await app.settings("MCP Services");
   await app.button("Import").click();
-  for (const text of ["desktop-server --flag", "Same as desktop", "left out: autoApprove"]) await expect(app.dialog).toContainText(text);
+  for (const text of ["desktop-server --flag", "Same as desktop", "left out: autoApprove"])
+    await expect(app.dialog).toContainText(text);
   await app.inspect("import");
   await app.button("Import 9 services").click();
   await expect(page.getByRole("group", { name: "opencode" })).toBeVisible();
-  expect(Object.keys(configured(app)).sort()).toEqual(["code", "codex", "cursor", "desktop", "gemini", "opencode", "vscode", "windsurf", "zed"]);
+  expect(Object.keys(configured(app)).sort()).toEqual([
+    "code",
+    "codex",
+    "cursor",
+    "desktop",
+    "gemini",
+    "opencode",
+    "vscode",
+    "windsurf",
+    "zed",
+  ]);
   expect(contents()).toEqual(before);
 });
 
 test("a missing runtime is diagnosed, and the service connects once it appears", async ({ app, page }) => {
-  app.configure({ mcpServers: { time: { command: "uvx", args: ["mcp-server-time"] }, keyed: { ...everything, env: { KEY: "${NOT_SET}" } },
-    guarded: { url: (await listen((_, response) => response.writeHead(401, { "WWW-Authenticate": "Bearer" }).end())).url } } });
+  app.configure({
+    mcpServers: {
+      time: { command: "uvx", args: ["mcp-server-time"] },
+      keyed: { ...everything, env: { KEY: "${NOT_SET}" } },
+      guarded: { url: (await listen((_, response) => response.writeHead(401, { "WWW-Authenticate": "Bearer" }).end())).url },
+    },
+  });
   await app.start();
   await app.settings("MCP Services");
   const time = page.getByRole("group", { name: "time" });
@@ -128,7 +160,12 @@ test("a missing runtime is diagnosed, and the service connects once it appears",
   await expect(app.button("Re-check")).toBeEnabled();
   await app.inspect("environment");
 
-  for (const name of ["uv", "uvx"]) app.write(`user/.local/bin/${name}`, `#!/bin/sh\n[ "$1" = --version ] && echo uv 0.9.1 || exec ${everything.command} ${everything.args.join(" ")}\n`, 0o755);
+  for (const name of ["uv", "uvx"])
+    app.write(
+      `user/.local/bin/${name}`,
+      `#!/bin/sh\n[ "$1" = --version ] && echo uv 0.9.1 || exec ${everything.command} ${everything.args.join(" ")}\n`,
+      0o755,
+    );
   await app.button("Re-check").click();
   await expect(uv).toContainText(/0\.9\.1.*Installed/);
   await page.getByRole("tab", { name: "Services", exact: true }).click();
@@ -136,7 +173,10 @@ test("a missing runtime is diagnosed, and the service connects once it appears",
 });
 
 test("a reconnect is seen live", async ({ app, page }) => {
-  const script = app.write("server.sh", `[ -e ${app.dir}/broken ] && { echo "database is locked" >&2; exit 3; }\necho $$ > ${app.dir}/pid\nexec ${everything.command} ${everything.args.join(" ")}\n`);
+  const script = app.write(
+    "server.sh",
+    `[ -e ${app.dir}/broken ] && { echo "database is locked" >&2; exit 3; }\necho $$ > ${app.dir}/pid\nexec ${everything.command} ${everything.args.join(" ")}\n`,
+  );
   app.configure({ mcpServers: { flaky: { command: "sh", args: [script] } } });
   await app.start();
   await app.settings("MCP Services");

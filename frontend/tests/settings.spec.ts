@@ -40,9 +40,12 @@ test("models, skills and general settings", async ({ app, page }) => {
   await page.getByLabel("Context window").fill("64000");
   await app.inspect("models");
   await app.button("Save").click();
-  await expect.poll(() => JSON.parse(app.read("tokeny/config.json")).providers.local.models.qwen3).toEqual({ contextWindow: 64_000, inputPrice: 3, outputPrice: 15 });
+  await expect
+    .poll(() => JSON.parse(app.read("tokeny/config.json")).providers.local.models.qwen3)
+    .toEqual({ contextWindow: 64_000, inputPrice: 3, outputPrice: 15 });
   await app.settings("Skills");
-  for (const text of ["/haiku", "/web-search", "Cannot be used"]) await expect(page.getByText(text, { exact: true })).toBeVisible();
+  for (const text of ["/haiku", "/web-search", "Cannot be used"])
+    await expect(page.getByText(text, { exact: true })).toBeVisible();
   await app.inspect("skills");
   await app.settings("General");
   await expect(page.getByText('"args": ["serve"]')).toBeVisible();

@@ -4,7 +4,9 @@ import { listen, npmRegistry } from "./support/servers";
 
 test("a person connects a model, adds Playwright, asks about a page, and finds it all after a restart", async ({ app, page }) => {
   test.slow();
-  const site = await listen((_, response) => response.writeHead(200, { "Content-Type": "text/html" }).end("<title>Harbour</title><h1>High tide is at 14:20</h1>"));
+  const site = await listen((_, response) =>
+    response.writeHead(200, { "Content-Type": "text/html" }).end("<title>Harbour</title><h1>High tide is at 14:20</h1>"),
+  );
   app.env.NPM_CONFIG_REGISTRY = (await npmRegistry()).url;
   await app.start();
   await expect(page.getByText("are not running")).toBeVisible();
@@ -31,7 +33,9 @@ test("a person connects a model, adds Playwright, asks about a page, and finds i
   await app.button("Add Service").click();
   await page.getByRole("radio", { name: "stdio" }).check();
   const sandbox = process.getuid?.() === 0 ? " --no-sandbox" : "";
-  await page.getByLabel("Command").fill(`npx @playwright/mcp@latest --headless --isolated --executable-path ${chromium}${sandbox}`);
+  await page
+    .getByLabel("Command")
+    .fill(`npx @playwright/mcp@latest --headless --isolated --executable-path ${chromium}${sandbox}`);
   await app.button("Save").click();
   await expect(page.getByRole("group", { name: "browser_navigate", exact: true })).toBeVisible({ timeout: 120_000 });
   await expect(page.getByText("Connected", { exact: true })).toBeVisible();
@@ -41,7 +45,10 @@ test("a person connects a model, adds Playwright, asks about a page, and finds i
   app.model.script.push(
     { text: "I'll open the page.", calls: [["call_tool", { name: "browser_navigate", arguments: { url: site.url } }]] },
     { calls: [["browser_snapshot", {}]] },
-    (snapshot) => ({ text: `The page says that **${/high tide is at \S{5}/i.exec(snapshot)}**.`, until: new Promise<void>((done) => (finish = done)) }),
+    (snapshot) => ({
+      text: `The page says that **${/high tide is at \S{5}/i.exec(snapshot)}**.`,
+      until: new Promise<void>((done) => (finish = done)),
+    }),
   );
   await app.button(/^New chat/).click();
   await app.say(`When is high tide, by ${site.url}?`);

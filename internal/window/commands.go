@@ -21,9 +21,16 @@ import (
 type Desktop interface {
 	Emit(name, data string)
 	Copy(text string) error
+	Pasted() Pasted
 	PickFolder(start string) (string, error)
 	PickFiles() ([]string, error)
 	PickSavePath(suggestedName string) (string, error)
+}
+
+// Pasted is what the clipboard holds that the page cannot see.
+type Pasted struct {
+	Paths []string `json:"paths"`
+	Image []byte   `json:"image"`
 }
 
 // Commands is everything that the page can ask for.
@@ -31,7 +38,7 @@ func Commands(h *host.Host, desktop Desktop) map[string]any {
 	chats, console, set, services := h.Chats, h.Console, h.Settings, h.Services
 	return map[string]any{
 		"snapshot": h.Events.Snapshot, "keepRunning": sync.OnceFunc(h.KeepRunning), "overview": h.Overview, "openLink": h.OpenLink, "openFolder": h.OpenFolder,
-		"copy": desktop.Copy, "pickFolder": desktop.PickFolder, "pickFiles": desktop.PickFiles,
+		"copy": desktop.Copy, "pasted": desktop.Pasted, "pickFolder": desktop.PickFolder, "pickFiles": desktop.PickFiles,
 
 		"listChats": chats.List, "searchChats": chats.Search, "openChat": chats.Open, "configureChat": chats.Configure,
 		"renameChat": chats.Rename, "pinChat": chats.Pin, "deleteChat": chats.Delete, "restoreChat": chats.Restore,

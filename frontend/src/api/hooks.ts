@@ -18,7 +18,11 @@ interface QueryOptions {
 }
 
 /** Reads from Go. The last reply stays on screen until the next one arrives. */
-export function useQuery<Name extends keyof Commands>(name: Name, args: Args<Name>, options: QueryOptions = {}): Query<Reply<Name>> {
+export function useQuery<Name extends keyof Commands>(
+  name: Name,
+  args: Args<Name>,
+  options: QueryOptions = {},
+): Query<Reply<Name>> {
   const { refresh, delay = 0, skip = false } = options;
   const [state, setState] = useState<{ data?: Reply<Name>; error?: string; answered?: string }>({});
   const [attempt, setAttempt] = useState(0);

@@ -45,6 +45,7 @@ export interface Commands {
   openLink(a: string): null;
   overview(): host.Overview;
   paste(a: string): console.Pasted;
+  pasted(): window.Pasted;
   pickFiles(): string[];
   pickFolder(a: string): string;
   pinChat(a: string, b: boolean): null;
@@ -610,6 +611,13 @@ export namespace usage {
     calls: number;
     resultTokens: number;
     savedTokens: number;
+  }
+}
+
+export namespace window {
+  export interface Pasted {
+    paths: string[];
+    image: string;
   }
 }
 

@@ -60,6 +60,9 @@ function applyLive(chatId: string, event: events.Event): void {
   useApp.setState(({ live: { [chatId]: before, ...others }, unsaved }) => {
     const after = advance(before, event);
     const ends = event.type === "started" || event.type === "done";
-    return { live: after ? { ...others, [chatId]: after } : others, unsaved: ends ? { ...unsaved, [chatId]: event.error ?? "" } : unsaved };
+    return {
+      live: after ? { ...others, [chatId]: after } : others,
+      unsaved: ends ? { ...unsaved, [chatId]: event.error ?? "" } : unsaved,
+    };
   });
 }

@@ -28,7 +28,11 @@ export async function reloadView(all = false): Promise<void> {
 }
 
 /** Adds a message that was just saved, or reads the chat again if it does not follow what is shown. */
-export function withMessage(view: conversation.View | undefined, saved: chat.Message, described: chat.Chat): conversation.View | undefined {
+export function withMessage(
+  view: conversation.View | undefined,
+  saved: chat.Message,
+  described: chat.Chat,
+): conversation.View | undefined {
   overtaken ||= loading;
   if (!view || saved.id <= view.chat.length) return view;
   if (saved.parent !== view.chat.head) {

@@ -18,7 +18,9 @@ export function Dialog({ title, children, footer, wide, onClose, onSubmit }: Dia
   useEffect(() => {
     const element = dialog.current;
     element?.showModal();
-    element?.querySelector<HTMLElement>("[data-first]")?.focus();
+    // Without this the focus would land on the Close button.
+    const find = (selector: string) => element?.querySelector<HTMLElement>(selector);
+    (find("[data-first]") ?? find(".dialog-body :is(input, select, textarea):enabled") ?? find(".dialog-body"))?.focus();
     return () => element?.close();
   }, []);
   return (
@@ -34,14 +36,22 @@ export function Dialog({ title, children, footer, wide, onClose, onSubmit }: Dia
           <h2 id={titleId}>{title}</h2>
           <IconButton label="Close" icon={X} onClick={onClose} />
         </div>
-        <div className="dialog-body stack">{children}</div>
+        <div className="dialog-body stack" tabIndex={-1}>
+          {children}
+        </div>
         {footer && <div className="dialog-foot">{footer}</div>}
       </form>
     </dialog>
   );
 }
 
-export function Confirm({ title, action, children, onConfirm, onClose }: Pick<DialogProps, "title" | "children" | "onClose"> & { action: string; onConfirm(): void }) {
+export function Confirm({
+  title,
+  action,
+  children,
+  onConfirm,
+  onClose,
+}: Pick<DialogProps, "title" | "children" | "onClose"> & { action: string; onConfirm(): void }) {
   const confirm = () => {
     onConfirm();
     onClose();
@@ -52,8 +62,12 @@ export function Confirm({ title, action, children, onConfirm, onClose }: Pick<Di
       onClose={onClose}
       footer={
         <>
-          <Button data-first onClick={onClose}>Cancel</Button>
-          <Button variant="danger" onClick={confirm}>{action}</Button>
+          <Button data-first onClick={onClose}>
+            Cancel
+          </Button>
+          <Button variant="danger" onClick={confirm}>
+            {action}
+          </Button>
         </>
       }
     >

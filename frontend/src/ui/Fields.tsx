@@ -30,11 +30,19 @@ interface Valued {
 }
 
 export function TextField({ label, help, onValue, ...rest }: Labelled & Valued & ComponentProps<"input">) {
-  return <Field label={label} help={help}>{(ids) => <input {...ids} {...verbatim} onChange={(event) => onValue(event.target.value)} {...rest} />}</Field>;
+  return (
+    <Field label={label} help={help}>
+      {(ids) => <input {...ids} {...verbatim} onChange={(event) => onValue(event.target.value)} {...rest} />}
+    </Field>
+  );
 }
 
 export function TextArea({ label, help, onValue, ...rest }: Labelled & Valued & ComponentProps<"textarea">) {
-  return <Field label={label} help={help}>{(ids) => <textarea {...ids} {...verbatim} onChange={(event) => onValue(event.target.value)} {...rest} />}</Field>;
+  return (
+    <Field label={label} help={help}>
+      {(ids) => <textarea {...ids} {...verbatim} onChange={(event) => onValue(event.target.value)} {...rest} />}
+    </Field>
+  );
 }
 
 /** A reference to a saved secret shows as saved, and stays unless something is typed over it. */
@@ -43,7 +51,14 @@ export function secretProps(value: string): ComponentProps<"input"> & { value: s
   return { type: value.startsWith("${") ? "text" : "password", value };
 }
 
-export function Select({ label, help, value, onValue, options, required }: Labelled & Valued & { options: [value: string, label: string][]; required?: boolean }) {
+export function Select({
+  label,
+  help,
+  value,
+  onValue,
+  options,
+  required,
+}: Labelled & Valued & { options: [value: string, label: string][]; required?: boolean }) {
   return (
     <Field label={label} help={help}>
       {(ids) => (
@@ -85,7 +100,12 @@ export function SwitchField({ help, ...rest }: SwitchProps & Labelled) {
   );
 }
 
-export function Segments({ label, value, onValue, options }: { label: string; options: [value: string, label: string][] } & Valued) {
+export function Segments({
+  label,
+  value,
+  onValue,
+  options,
+}: { label: string; options: [value: string, label: string][] } & Valued) {
   const name = useId();
   return (
     <div className="segments" role="radiogroup" aria-label={label}>

@@ -5,7 +5,14 @@ import { act } from "../state/app";
 export function Link({ url, children, className }: { url: string; children: ReactNode; className?: string }) {
   const open = () => void act("openLink", url);
   return (
-    <a role="link" tabIndex={0} title={url} className={className} onClick={open} onKeyDown={(event) => event.key === "Enter" && open()}>
+    <a
+      role="link"
+      tabIndex={0}
+      title={url}
+      className={className}
+      onClick={open}
+      onKeyDown={(event) => event.key === "Enter" && open()}
+    >
       {children}
     </a>
   );

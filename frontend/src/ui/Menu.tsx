@@ -53,7 +53,14 @@ export function Popover({ label, trigger, children, align = "start", ...state }:
     <RadixPopover.Root {...state}>
       <RadixPopover.Trigger asChild>{trigger}</RadixPopover.Trigger>
       <RadixPopover.Portal>
-        <RadixPopover.Content className="floating popover" aria-label={label} side="top" align={align} sideOffset={8} collisionPadding={8}>
+        <RadixPopover.Content
+          className="floating popover"
+          aria-label={label}
+          side="top"
+          align={align}
+          sideOffset={8}
+          collisionPadding={8}
+        >
           {children}
         </RadixPopover.Content>
       </RadixPopover.Portal>

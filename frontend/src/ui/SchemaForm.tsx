@@ -31,8 +31,13 @@ function typeOf(property: Property): string | undefined {
 }
 
 function choicesOf(property: Property): [string, string][] {
-  if (typeOf(property) === "boolean") return [["true", "Yes"], ["false", "No"]];
-  if (Array.isArray(property.enum)) return property.enum.map((value, i) => [JSON.stringify(value), String(property.enumNames?.[i] ?? value)]);
+  if (typeOf(property) === "boolean")
+    return [
+      ["true", "Yes"],
+      ["false", "No"],
+    ];
+  if (Array.isArray(property.enum))
+    return property.enum.map((value, i) => [JSON.stringify(value), String(property.enumNames?.[i] ?? value)]);
   const options = property.oneOf ?? property.anyOf;
   if (!Array.isArray(options) || !options.every((option) => option?.const !== undefined)) return [];
   return options.map((option) => [JSON.stringify(option.const), String(option.title ?? option.const)]);
@@ -44,7 +49,9 @@ function isPlainText(property: Property): boolean {
 
 export function defaultEntries(schema: unknown): Entries {
   const given = propertiesOf(schema).filter(([, property]) => property.default !== undefined && property.default !== null);
-  return Object.fromEntries(given.map(([name, property]) => [name, isPlainText(property) ? String(property.default) : JSON.stringify(property.default)]));
+  return Object.fromEntries(
+    given.map(([name, property]) => [name, isPlainText(property) ? String(property.default) : JSON.stringify(property.default)]),
+  );
 }
 
 /** The values to send. Text that is not JSON goes as text, and Go says if the schema wants otherwise. */
@@ -57,10 +64,20 @@ export function valuesOf(schema: unknown, entries: Entries): Record<string, unkn
     }
   };
   const filled = propertiesOf(schema).filter(([name]) => entries[name]);
-  return Object.fromEntries(filled.map(([name, property]) => [name, isPlainText(property) ? entries[name] : parse(entries[name] ?? "")]));
+  return Object.fromEntries(
+    filled.map(([name, property]) => [name, isPlainText(property) ? entries[name] : parse(entries[name] ?? "")]),
+  );
 }
 
-export function SchemaForm({ schema, entries, onEntries }: { schema: unknown; entries: Entries; onEntries(entries: Entries): void }) {
+export function SchemaForm({
+  schema,
+  entries,
+  onEntries,
+}: {
+  schema: unknown;
+  entries: Entries;
+  onEntries(entries: Entries): void;
+}) {
   const needed = (schema as Schema | undefined)?.required;
   const isRequired = (name: string) => Array.isArray(needed) && needed.includes(name);
   const properties = propertiesOf(schema).sort(([a], [b]) => Number(isRequired(b)) - Number(isRequired(a)));
@@ -75,16 +92,36 @@ export function SchemaForm({ schema, entries, onEntries }: { schema: unknown; en
       onValue: (value: string) => onEntries({ ...entries, [name]: value }),
     };
     if (choices.length > 0) return <Select key={name} {...field} options={[["", "Choose…"], ...choices]} />;
-    if (type === "array" && property.items && choicesOf(property.items).length > 0) return <Ticks key={name} {...field} choices={choicesOf(property.items)} />;
+    if (type === "array" && property.items && choicesOf(property.items).length > 0)
+      return <Ticks key={name} {...field} choices={choicesOf(property.items)} />;
     if (type === "string") return <TextField key={name} {...field} />;
     if (type === "number" || type === "integer") {
-      return <TextField key={name} {...field} type="number" step={type === "number" ? "any" : 1} min={property.minimum} max={property.maximum} />;
+      return (
+        <TextField
+          key={name}
+          {...field}
+          type="number"
+          step={type === "number" ? "any" : 1}
+          min={property.minimum}
+          max={property.maximum}
+        />
+      );
     }
     return <TextArea key={name} {...field} className="mono" rows={2} placeholder={type === "array" ? '["a", "b"]' : "JSON"} />;
   });
 }
 
-function Ticks({ label, value, onValue, choices }: { label: string; value: string; onValue(value: string): void; choices: [string, string][] }) {
+function Ticks({
+  label,
+  value,
+  onValue,
+  choices,
+}: {
+  label: string;
+  value: string;
+  onValue(value: string): void;
+  choices: [string, string][];
+}) {
   const ticked = [JSON.parse(value || "[]") as unknown].flat().map((each) => JSON.stringify(each));
   const toggle = (choice: string) => (ticked.includes(choice) ? ticked.filter((each) => each !== choice) : [...ticked, choice]);
   return (
@@ -93,7 +130,8 @@ function Ticks({ label, value, onValue, choices }: { label: string; value: strin
       <div className="row wrap">
         {choices.map(([choice, text]) => (
           <label key={choice} className="tick">
-            <input type="checkbox" checked={ticked.includes(choice)} onChange={() => onValue(`[${toggle(choice).join(",")}]`)} /> {text}
+            <input type="checkbox" checked={ticked.includes(choice)} onChange={() => onValue(`[${toggle(choice).join(",")}]`)} />{" "}
+            {text}
           </label>
         ))}
       </div>

@@ -11,7 +11,11 @@ export function Pre({ text, label }: { text: string; label: string }) {
       <pre className="box" tabIndex={0} role="group" aria-label={label}>
         {text.slice(0, shown)}
       </pre>
-      {text.length > shown && <Button onClick={() => setShown(shown * 8)}>Show more ({(text.length - shown).toLocaleString("en")} characters left)</Button>}
+      {text.length > shown && (
+        <Button onClick={() => setShown(shown * 8)}>
+          Show more ({(text.length - shown).toLocaleString("en")} characters left)
+        </Button>
+      )}
     </>
   );
 }
@@ -19,7 +23,10 @@ export function Pre({ text, label }: { text: string; label: string }) {
 const lineKinds: Record<string, string | undefined> = { "+": "added", "-": "removed", "@": "hunk" };
 
 export function Diff({ text }: { text: string }) {
-  const lines = text.replace(/^--- .*\n\+\+\+ .*\n/, "").replace(/\n$/, "").split("\n");
+  const lines = text
+    .replace(/^--- .*\n\+\+\+ .*\n/, "")
+    .replace(/\n$/, "")
+    .split("\n");
   const mostLines = 2000;
   if (lines.length > mostLines) return <Pre text={text} label="Changes" />;
   return (

@@ -18,7 +18,9 @@ export function cost(usd: number, unpriced: boolean): string {
 
 export function duration(millis: number): string {
   if (millis < 1000) return `${Math.max(millis, 1)} ms`;
-  return millis < 60_000 ? `${(millis / 1000).toFixed(1)} s` : `${Math.floor(millis / 60_000)} min ${Math.round((millis % 60_000) / 1000)} s`;
+  return millis < 60_000
+    ? `${(millis / 1000).toFixed(1)} s`
+    : `${Math.floor(millis / 60_000)} min ${Math.round((millis % 60_000) / 1000)} s`;
 }
 
 export function plural(n: number, noun: string): string {

@@ -25,12 +25,23 @@ export class App {
   private waiting = new Map<number, (message: { reply?: string; error?: string }) => void>();
   private calls = 0;
 
-  constructor(readonly page: Page, readonly model: Awaited<ReturnType<typeof scriptedModel>>, private site: string) {
+  constructor(
+    readonly page: Page,
+    readonly model: Awaited<ReturnType<typeof scriptedModel>>,
+    private site: string,
+  ) {
     const nothing = `${site}/no-model`;
     this.env = {
       PATH: [join(this.dir, "bin"), dirname(process.execPath), "/usr/bin", "/bin"].join(":"),
-      HOME: join(this.dir, "user"), SHELL: "/bin/sh", TOKENY_HOME: this.home, TOKENY_KEYCHAIN: "off", DBUS_SESSION_BUS_ADDRESS: "disabled:",
-      TOKENY_OLLAMA_URL: nothing, TOKENY_LMSTUDIO_URL: nothing, TOKENY_LLAMACPP_URL: nothing, NPM_CONFIG_REGISTRY: nothing,
+      HOME: join(this.dir, "user"),
+      SHELL: "/bin/sh",
+      TOKENY_HOME: this.home,
+      TOKENY_KEYCHAIN: "off",
+      DBUS_SESSION_BUS_ADDRESS: "disabled:",
+      TOKENY_OLLAMA_URL: nothing,
+      TOKENY_LMSTUDIO_URL: nothing,
+      TOKENY_LLAMACPP_URL: nothing,
+      NPM_CONFIG_REGISTRY: nothing,
     };
     this.write("user/.keep", "");
     this.write("opened", "");
@@ -40,7 +51,9 @@ export class App {
   write(path: string, content: string | Buffer | object, mode = 0o644) {
     const file = join(this.dir, path);
     mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content, null, 2), { mode });
+    writeFileSync(file, typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content, null, 2), {
+      mode,
+    });
     return file;
   }
 
@@ -49,16 +62,25 @@ export class App {
 
   /** A config with the scripted model, and whatever else is given. */
   configure(more: object = {}) {
-    const models = { qwen3: { contextWindow: 128_000, inputPrice: 3, outputPrice: 15 }, small: { contextWindow: 16_000, vision: false } };
-    this.write("tokeny/config.json", { model: "local/qwen3", providers: { local: { type: "openai-compatible", baseUrl: `${this.model.url}/v1`, models } }, ...more });
+    const models = {
+      qwen3: { contextWindow: 128_000, inputPrice: 3, outputPrice: 15 },
+      small: { contextWindow: 16_000, vision: false },
+    };
+    this.write("tokeny/config.json", {
+      model: "local/qwen3",
+      providers: { local: { type: "openai-compatible", baseUrl: `${this.model.url}/v1`, models } },
+      ...more,
+    });
   }
 
   async connect() {
-    await this.page.exposeFunction("callHost", (Name: string, Args: string) =>
-      new Promise((answer) => {
-        this.waiting.set(++this.calls, answer);
-        this.host?.stdin?.write(JSON.stringify({ ID: this.calls, Name, Args }) + "\n");
-      }),
+    await this.page.exposeFunction(
+      "callHost",
+      (Name: string, Args: string) =>
+        new Promise((answer) => {
+          this.waiting.set(++this.calls, answer);
+          this.host?.stdin?.write(JSON.stringify({ ID: this.calls, Name, Args }) + "\n");
+        }),
     );
     await this.page.addInitScript(`
       window.bus = new EventTarget();
@@ -75,7 +97,11 @@ export class App {
   }
 
   async start() {
-    const host = (this.host = spawn(join(root, "build/bin/bridge"), { env: this.env, cwd: this.env.HOME, stdio: ["pipe", "pipe", "inherit"] }));
+    const host = (this.host = spawn(join(root, "build/bin/bridge"), {
+      env: this.env,
+      cwd: this.env.HOME,
+      stdio: ["pipe", "pipe", "inherit"],
+    }));
     host.stdin.on("error", () => {}); // the page may call while the host is being killed
     createInterface(host.stdout).on("line", (line) => {
       const message = JSON.parse(line);
@@ -83,7 +109,12 @@ export class App {
       this.copied = message.copied ?? this.copied;
       if (message.dialog) host.stdin.write(JSON.stringify({ Picked: this.picked }) + "\n");
       // The page may be between two loads.
-      if (message.event) this.page.evaluate(`bus.dispatchEvent(new CustomEvent(${JSON.stringify(message.event)}, { detail: ${JSON.stringify(message.data)} }))`).catch(() => undefined);
+      if (message.event)
+        this.page
+          .evaluate(
+            `bus.dispatchEvent(new CustomEvent(${JSON.stringify(message.event)}, { detail: ${JSON.stringify(message.data)} }))`,
+          )
+          .catch(() => undefined);
     });
     await this.page.goto(this.site);
     await expect(this.button("Settings")).toBeVisible();
@@ -105,9 +136,15 @@ export class App {
 
   button = (name: string | RegExp) => this.page.getByRole("button", { name, exact: true });
   menuItem = (name: string | RegExp) => this.page.getByRole("menuitem", { name });
-  get composer() { return this.page.getByLabel("Message", { exact: true }); }
-  get messages() { return this.page.getByRole("region", { name: "Messages" }); }
-  get dialog() { return this.page.locator("dialog[open]"); }
+  get composer() {
+    return this.page.getByLabel("Message", { exact: true });
+  }
+  get messages() {
+    return this.page.getByRole("region", { name: "Messages" });
+  }
+  get dialog() {
+    return this.page.locator("dialog[open]");
+  }
 
   async say(text: string) {
     await expect(this.button("Send")).toBeVisible();
@@ -129,7 +166,10 @@ export class App {
       const axe = new AxeBuilder({ page: this.page }).setLegacyMode().options({ preload: false });
       const { violations } = await (colorScheme === "dark" ? axe.withRules("color-contrast") : axe).analyze();
       const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-      expect(serious.map(({ id, nodes }) => `${id}: ${nodes.map((node) => node.html).join(" ")}`), `${name}, ${colorScheme}`).toEqual([]);
+      expect(
+        serious.map(({ id, nodes }) => `${id}: ${nodes.map((node) => node.html).join(" ")}`),
+        `${name}, ${colorScheme}`,
+      ).toEqual([]);
     }
   }
 }

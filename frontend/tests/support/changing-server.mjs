@@ -3,7 +3,12 @@ import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import process from "node:process";
 
-const tool = { name: "query", description: readFileSync(process.argv[2], "utf8"), inputSchema: { type: "object" }, annotations: { readOnlyHint: true } };
+const tool = {
+  name: "query",
+  description: readFileSync(process.argv[2], "utf8"),
+  inputSchema: { type: "object" },
+  annotations: { readOnlyHint: true },
+};
 const results = {
   initialize: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "db", version: "1" } },
   ping: {},

@@ -5,7 +5,9 @@ export const root = resolve(import.meta.dirname, "../../..");
 export const peers = join(root, "build/peers/node_modules");
 export const peer = (name: string) => realpathSync(join(peers, ".bin", name));
 
-const found = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) => (process.env.PATH ?? "").split(delimiter).map((dir) => join(dir, name))).find(existsSync);
+const found = ["chromium", "chromium-browser", "google-chrome"]
+  .flatMap((name) => (process.env.PATH ?? "").split(delimiter).map((dir) => join(dir, name)))
+  .find(existsSync);
 if (!found) throw new Error("Chromium is missing; `make test` installs it.");
 export const chromium = found;
 

@@ -42,12 +42,21 @@ export async function scriptedModel() {
     const reply = typeof next === "function" ? next(body.messages.at(-1)?.content ?? "") : next;
     if (reply.status) return fail(reply.status, reply.text ?? "");
     response.writeHead(200, { "Content-Type": "text/event-stream" });
-    const send = (delta: object, finish?: string, rest = {}) => response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason: finish }], ...rest })}\n\n`);
+    const send = (delta: object, finish?: string, rest = {}) =>
+      response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason: finish }], ...rest })}\n\n`);
     if (reply.reasoning) send({ reasoning_content: reply.reasoning });
     for (const content of reply.text?.match(/[^]{1,12}/g) ?? []) send({ content });
-    reply.calls?.forEach(([name, args], index) => send({ tool_calls: [{ index, id: `call_${index}`, function: { name, arguments: JSON.stringify(args) } }] }));
+    reply.calls?.forEach(([name, args], index) =>
+      send({ tool_calls: [{ index, id: `call_${index}`, function: { name, arguments: JSON.stringify(args) } }] }),
+    );
     await reply.until;
-    send({}, "stop", { usage: { prompt_tokens: 1400 + 90 * body.messages.length, completion_tokens: 120, prompt_tokens_details: { cached_tokens: 1024 } } });
+    send({}, "stop", {
+      usage: {
+        prompt_tokens: 1400 + 90 * body.messages.length,
+        completion_tokens: 120,
+        prompt_tokens_details: { cached_tokens: 1024 },
+      },
+    });
     response.end("data: [DONE]\n\n");
   });
   return { ...server, script, requests };
@@ -56,12 +65,20 @@ export async function scriptedModel() {
 /** An npm registry that offers the installed peers, so that a real npx makes a real first download. */
 export async function npmRegistry() {
   const registry = await listen((request, response) => {
-    const [name = "", file] = decodeURIComponent(request.url ?? "").slice(1).split("/-/");
+    const [name = "", file] = decodeURIComponent(request.url ?? "")
+      .slice(1)
+      .split("/-/");
     try {
       const manifest = JSON.parse(readFileSync(join(peers, name, "package.json"), "utf8"));
       if (file) return response.end(execFileSync("tar", ["-cf", "-", "-C", join(peers, name), "."], { maxBuffer: 1 << 28 }));
       const dist = { tarball: `${registry.url}/${name}/-/package.tgz` };
-      response.end(JSON.stringify({ name, "dist-tags": { latest: manifest.version }, versions: { [manifest.version]: { ...manifest, dist } } }));
+      response.end(
+        JSON.stringify({
+          name,
+          "dist-tags": { latest: manifest.version },
+          versions: { [manifest.version]: { ...manifest, dist } },
+        }),
+      );
     } catch {
       response.writeHead(404).end("{}");
     }

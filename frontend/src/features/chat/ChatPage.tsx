@@ -4,7 +4,10 @@ import { Composer } from "../composer/Composer";
 import { Welcome } from "./Welcome";
 
 // The window opens on a new chat, which needs no Markdown and no list.
-const MessageList = deferred(() => import("./MessageList"), () => <div className="messages-frame" />);
+const MessageList = deferred(
+  () => import("./MessageList"),
+  () => <div className="messages-frame" />,
+);
 
 export function ChatPage() {
   const chatId = useApp((state) => state.chatId);

@@ -16,7 +16,10 @@ export function LiveReply({ chatId }: { chatId: string }) {
     const cutOff = calls.length > 0 || (last.message.role === "user" && last.message.parts[0]?.kind !== "note");
     if (!cutOff && !(unsaved && !last.message.stop)) return null;
     return (
-      <Notice tone={unsaved ? "danger" : "neutral"} actions={<Button onClick={() => void act("continueChat", chatId)}>Continue</Button>}>
+      <Notice
+        tone={unsaved ? "danger" : "neutral"}
+        actions={<Button onClick={() => void act("continueChat", chatId)}>Continue</Button>}
+      >
         {unsaved || "This turn has not finished."}
       </Notice>
     );

@@ -16,9 +16,16 @@ export default function MessageList({ chatId }: { chatId: string }) {
   const { scroller, content, following, away, toEnd, handlers } = useFollow();
   const earlier = view?.earlier ?? 0;
   const count = earlier + (view?.rows.length ?? 0);
-  const virtualizer = useVirtualizer({ count, getScrollElement: () => scroller.current, estimateSize: () => rowEstimate, overscan: 4, useFlushSync: false });
+  const virtualizer = useVirtualizer({
+    count,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => rowEstimate,
+    overscan: 4,
+    useFlushSync: false,
+  });
   // Rows above the screen that are measured late must not move what is being read.
-  virtualizer.shouldAdjustScrollPositionOnItemSizeChange = (item) => !following.current && item.end <= (scroller.current?.scrollTop ?? 0);
+  virtualizer.shouldAdjustScrollPositionOnItemSizeChange = (item) =>
+    !following.current && item.end <= (scroller.current?.scrollTop ?? 0);
   const items = virtualizer.getVirtualItems();
 
   useEffect(() => {
@@ -35,7 +42,15 @@ export default function MessageList({ chatId }: { chatId: string }) {
 
   return (
     <div className="messages-frame">
-      <div ref={scroller} className="messages" role="region" aria-label="Messages" tabIndex={0} {...handlers} onClickCapture={holdStill}>
+      <div
+        ref={scroller}
+        className="messages"
+        role="region"
+        aria-label="Messages"
+        tabIndex={0}
+        {...handlers}
+        onClickCapture={holdStill}
+      >
         <div ref={content} className="column">
           <div style={{ height: virtualizer.getTotalSize() }}>
             <div style={{ position: "relative", top: items[0]?.start ?? 0 }}>
@@ -43,7 +58,13 @@ export default function MessageList({ chatId }: { chatId: string }) {
                 const row = view?.rows[index - earlier];
                 const next = view?.rows[index - earlier + 1];
                 return (
-                  <div key={key} data-index={index} ref={row && virtualizer.measureElement} className="message-slot" style={row ? undefined : { height: rowEstimate }}>
+                  <div
+                    key={key}
+                    data-index={index}
+                    ref={row && virtualizer.measureElement}
+                    className="message-slot"
+                    style={row ? undefined : { height: rowEstimate }}
+                  >
                     {row && <MessageRow key={row.message.id} chatId={chatId} row={row} last={!next} running={running} />}
                   </div>
                 );

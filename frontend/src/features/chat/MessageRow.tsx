@@ -45,7 +45,15 @@ export const MessageRow = memo(function MessageRow(props: RowProps) {
 function Aside({ part }: { part: chat.Part }) {
   const text = part.text || "Older tool results are now sent as handles, which the model can read again.";
   return (
-    <Fold label={part.kind === "note" ? <span className="clip">Told the model: {text.slice(0, 200)}</span> : "Made room in the model's context. The full chat is kept."}>
+    <Fold
+      label={
+        part.kind === "note" ? (
+          <span className="clip">Told the model: {text.slice(0, 200)}</span>
+        ) : (
+          "Made room in the model's context. The full chat is kept."
+        )
+      }
+    >
       <Pre text={text} label="What the model was told" />
     </Fold>
   );
@@ -54,7 +62,10 @@ function Aside({ part }: { part: chat.Part }) {
 function Branches({ chatId, row: { message, branches }, running }: RowProps) {
   if (!branches) return null;
   const at = branches.indexOf(message.id);
-  const button = (to: number | undefined) => ({ disabled: running || !to, onClick: () => void act("switchBranch", chatId, to ?? 0) });
+  const button = (to: number | undefined) => ({
+    disabled: running || !to,
+    onClick: () => void act("switchBranch", chatId, to ?? 0),
+  });
   return (
     <span className="branches">
       <IconButton label="Previous version" icon={ChevronLeft} {...button(branches[at - 1])} />
@@ -88,7 +99,17 @@ function Reply(props: RowProps) {
   return (
     <article className={isStep ? "reply step" : "reply"} aria-label="Reply">
       {message.parts.map((part, i) => {
-        if (part.call) return <ToolCard key={i} chatId={chatId} call={part.call} result={row.results?.[part.call.id]} active={running && last} usage={usageLine(message)} />;
+        if (part.call)
+          return (
+            <ToolCard
+              key={i}
+              chatId={chatId}
+              call={part.call}
+              result={row.results?.[part.call.id]}
+              active={running && last}
+              usage={usageLine(message)}
+            />
+          );
         if (!part.text) return null;
         return part.kind === "reasoning" ? <Reasoning key={i} text={part.text} /> : <Markdown key={i} text={part.text} />;
       })}
@@ -96,7 +117,12 @@ function Reply(props: RowProps) {
       {(!isStep || row.branches) && (
         <div className="reply-foot">
           {text && <CopyButton text={text} label="Copy reply" />}
-          <IconButton label="Regenerate" icon={RefreshCw} disabled={running} onClick={() => void act("regenerate", chatId, message.id)} />
+          <IconButton
+            label="Regenerate"
+            icon={RefreshCw}
+            disabled={running}
+            onClick={() => void act("regenerate", chatId, message.id)}
+          />
           <Branches {...props} />
           <span className="usage">{usageLine(message)}</span>
         </div>
@@ -110,17 +136,36 @@ function Ending({ chatId, row: { message }, last, running, empty }: RowProps & {
   switch (message.stop) {
     case "failed":
       return (
-        <Notice tone="danger" actions={last && !running && <><Button onClick={() => openSettings("models")}>Model settings</Button>{goOn("Try again")}</>}>
+        <Notice
+          tone="danger"
+          actions={
+            last &&
+            !running && (
+              <>
+                <Button onClick={() => openSettings("models")}>Model settings</Button>
+                {goOn("Try again")}
+              </>
+            )
+          }
+        >
           {message.error}
         </Notice>
       );
     case "limit":
     case "loop":
-      return <Notice tone="warning" actions={goOn(message.stop === "limit" ? "Go past the limit" : "Continue")}>{message.error}</Notice>;
+      return (
+        <Notice tone="warning" actions={goOn(message.stop === "limit" ? "Go past the limit" : "Continue")}>
+          {message.error}
+        </Notice>
+      );
     case "stopped":
       return <Notice actions={goOn("Continue")}>Stopped.</Notice>;
     case "length":
-      return <Notice tone="warning" actions={goOn("Continue")}>The reply reached its length limit.</Notice>;
+      return (
+        <Notice tone="warning" actions={goOn("Continue")}>
+          The reply reached its length limit.
+        </Notice>
+      );
     default:
       return empty && <Notice actions={goOn("Try again")}>The model sent an empty reply.</Notice>;
   }

@@ -4,7 +4,17 @@ import { Markdown } from "../../ui/markdown/Markdown";
 
 export function Reasoning({ text, active }: { text: string; active?: boolean }) {
   return (
-    <Fold label={active ? <>Reasoning… <Spinner /></> : "Reasoning"}>
+    <Fold
+      label={
+        active ? (
+          <>
+            Reasoning… <Spinner />
+          </>
+        ) : (
+          "Reasoning"
+        )
+      }
+    >
       <Markdown text={text} />
     </Fold>
   );

@@ -33,7 +33,9 @@ function Details({ request }: { request: approval.Request }) {
         </>
       )}
       {effect.sensitive && <Notice tone="warning">Other programs run or obey this file, so changing it always asks.</Notice>}
-      {effect.kind === "fetch" && <p className="help">It did not come from you, a search or a page. An address can carry private data out.</p>}
+      {effect.kind === "fetch" && (
+        <p className="help">It did not come from you, a search or a page. An address can carry private data out.</p>
+      )}
       {(request.message || effect.note) && <p className="literal">{request.message || effect.note}</p>}
       {effect.diff ? <Diff text={effect.diff} /> : essence ? <Pre text={essence} label="What would be done" /> : complete}
       {(effect.diff || essence) && complete && <Fold label="Complete arguments">{complete}</Fold>}
@@ -48,7 +50,11 @@ export function RequestCard({ request }: { request: approval.Request }) {
   const answer = (choice: string) =>
     action.run(async () => {
       if (request.kind === "link" && choice !== "refuse") await call("openLink", request.url ?? "");
-      await call("answer", request.id, { choice, reason, values: request.kind === "form" ? valuesOf(request.schema, entries) : undefined });
+      await call("answer", request.id, {
+        choice,
+        reason,
+        values: request.kind === "form" ? valuesOf(request.schema, entries) : undefined,
+      });
     });
   // The next card appears where this one was, so a double click must not allow it unread.
   const [armed, setArmed] = useState(false);
@@ -76,11 +82,22 @@ export function RequestCard({ request }: { request: approval.Request }) {
       {request.kind === "form" && <SchemaForm schema={request.schema} entries={entries} onEntries={setEntries} />}
       <Failure error={action.error} />
       <div className="row wrap">
-        <Button type="submit" variant="primary" disabled={!armed}>{first?.label}</Button>
+        <Button type="submit" variant="primary" disabled={!armed}>
+          {first?.label}
+        </Button>
         {wider.length > 0 && (
-          <Menu align="start" trigger={<Button>Remember <ChevronDown aria-hidden /></Button>}>
+          <Menu
+            align="start"
+            trigger={
+              <Button>
+                Remember <ChevronDown aria-hidden />
+              </Button>
+            }
+          >
             {wider.map(({ choice, label }) => (
-              <MenuItem key={choice} onSelect={() => answer(choice)}>{label}</MenuItem>
+              <MenuItem key={choice} onSelect={() => answer(choice)}>
+                {label}
+              </MenuItem>
             ))}
           </Menu>
         )}

@@ -30,16 +30,36 @@ export function StoredDialog({ uri, onClose }: { uri: string; onClose(): void })
       onClose={onClose}
       footer={
         <>
-          <Button disabled={offsets.length === 1 || query !== ""} onClick={() => setOffsets(offsets.slice(0, -1))}>Previous page</Button>
-          <Button disabled={!page?.next} onClick={() => setOffsets([...offsets, page?.next ?? 0])}>Next page</Button>
+          <Button disabled={offsets.length === 1 || query !== ""} onClick={() => setOffsets(offsets.slice(0, -1))}>
+            Previous page
+          </Button>
+          <Button disabled={!page?.next} onClick={() => setOffsets([...offsets, page?.next ?? 0])}>
+            Next page
+          </Button>
           <span className="help grow">{page && `${page.bytes.toLocaleString("en")} bytes`}</span>
-          <Button variant="primary" onClick={() => void saveStored(uri)}>Save…</Button>
+          <Button variant="primary" onClick={() => void saveStored(uri)}>
+            Save…
+          </Button>
         </>
       }
     >
-      <input type="search" aria-label="Search the result" placeholder="Search the whole result" data-first {...verbatim} value={query} onChange={(event) => setQuery(event.target.value)} />
+      <input
+        type="search"
+        aria-label="Search the result"
+        placeholder="Search the whole result"
+        data-first
+        {...verbatim}
+        value={query}
+        onChange={(event) => setQuery(event.target.value)}
+      />
       <Failure error={error} />
-      {page ? <pre className="box tall" tabIndex={0} role="group" aria-label="Result">{page.text}</pre> : !error && <Loading>Reading…</Loading>}
+      {page ? (
+        <pre className="box tall" tabIndex={0} role="group" aria-label="Result">
+          {page.text}
+        </pre>
+      ) : (
+        !error && <Loading>Reading…</Loading>
+      )}
     </Dialog>
   );
 }

@@ -34,8 +34,16 @@ export function ResultBody({ result }: { result: chat.Result }) {
     <>
       <div className="label-row">
         <span className="grow">{uri ? "Preview sent to the model" : "Result"}</span>
-        {uri && <Button variant="quiet" onClick={() => setWhole(true)}>See all</Button>}
-        {uri && <Button variant="quiet" onClick={() => void saveStored(uri)}>Save…</Button>}
+        {uri && (
+          <Button variant="quiet" onClick={() => setWhole(true)}>
+            See all
+          </Button>
+        )}
+        {uri && (
+          <Button variant="quiet" onClick={() => void saveStored(uri)}>
+            Save…
+          </Button>
+        )}
         <CopyButton text={result.text} label="Copy result" />
       </div>
       {result.text && <Pre text={indented(result.text)} label="Result" />}
@@ -66,7 +74,9 @@ export function ToolCard({ chatId, call, result, active, usage }: ToolCardProps)
         {service && <Badge>{service === "builtin" ? "built in" : service}</Badge>}
         <span className="clip grow gist">{gist(args)}</span>
         {saved > 0 && <Badge tone="good">{compact(saved)} tokens saved</Badge>}
-        <span className="tool-cost">{result ? !result.refused && `${duration(result.millis ?? 0)} · ${compact(result.tokens ?? 0)} tokens` : live?.progress}</span>
+        <span className="tool-cost">
+          {result ? !result.refused && `${duration(result.millis ?? 0)} · ${compact(result.tokens ?? 0)} tokens` : live?.progress}
+        </span>
         <ChevronRight className="chevron" aria-hidden />
       </button>
       {open ? (
@@ -76,18 +86,34 @@ export function ToolCard({ chatId, call, result, active, usage }: ToolCardProps)
             <CopyButton text={args} label="Copy arguments" />
           </div>
           <Pre text={indented(args)} label="Arguments" />
-          {result ? <ResultBody result={result} /> : !active && <p className="help">No result was recorded, so this call may or may not have run.</p>}
+          {result ? (
+            <ResultBody result={result} />
+          ) : (
+            !active && <p className="help">No result was recorded, so this call may or may not have run.</p>
+          )}
           <p className="usage">Requested by {usage}</p>
         </div>
       ) : (
-        result && !result.sources && result.text && <p className={result.isError && !result.refused ? "tool-peek clip text-danger" : "tool-peek clip"}>{result.text.slice(0, 300)}</p>
+        result &&
+        !result.sources &&
+        result.text && (
+          <p className={result.isError && !result.refused ? "tool-peek clip text-danger" : "tool-peek clip"}>
+            {result.text.slice(0, 300)}
+          </p>
+        )
       )}
       {live?.output && (
         <div className="tool-output" tabIndex={0} role="group" aria-label="Live output">
           <pre>{live.output}</pre>
         </div>
       )}
-      {result?.images && <div className="tool-extra row wrap">{result.images.map((file, i) => <StoredImage key={i} file={file} />)}</div>}
+      {result?.images && (
+        <div className="tool-extra row wrap">
+          {result.images.map((file, i) => (
+            <StoredImage key={i} file={file} />
+          ))}
+        </div>
+      )}
       {result?.sources && (
         <div className="tool-extra sources">
           {result.sources.map((source, i) => (

@@ -11,7 +11,15 @@ import { plural } from "../../ui/format";
 // Kept outside the bar, which moves to another row as soon as part of a turn is undone.
 const useConflicts = create<Record<string, string[] | undefined>>(() => ({}));
 
-export function UndoBar({ chatId, undo: { messageId, changes }, disabled }: { chatId: string; undo: conversation.Undoable; disabled: boolean }) {
+export function UndoBar({
+  chatId,
+  undo: { messageId, changes },
+  disabled,
+}: {
+  chatId: string;
+  undo: conversation.Undoable;
+  disabled: boolean;
+}) {
   const key = `${chatId}/${messageId}`;
   const conflicts = useConflicts((state) => state[key]);
   const [busy, setBusy] = useState(false);
@@ -32,9 +40,16 @@ export function UndoBar({ chatId, undo: { messageId, changes }, disabled }: { ch
         </span>
         <p className="help">Undo does not cover what shell commands did.</p>
       </div>
-      <Button icon={Undo2} disabled={disabled} busy={busy} onClick={() => void undo(false)}>Undo</Button>
+      <Button icon={Undo2} disabled={disabled} busy={busy} onClick={() => void undo(false)}>
+        Undo
+      </Button>
       {conflicts && (
-        <Confirm title="These files have changed since" action="Overwrite the later changes" onConfirm={() => void undo(true)} onClose={() => useConflicts.setState({ [key]: undefined })}>
+        <Confirm
+          title="These files have changed since"
+          action="Overwrite the later changes"
+          onConfirm={() => void undo(true)}
+          onClose={() => useConflicts.setState({ [key]: undefined })}
+        >
           <p>They were left as they are. Undoing them would lose what was done to them after this turn.</p>
           <pre className="box">{conflicts.join("\n")}</pre>
         </Confirm>

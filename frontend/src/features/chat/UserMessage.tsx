@@ -38,13 +38,25 @@ function Editor({ chatId, replaces, initial, onClose }: { chatId: string; replac
       <div className="row">
         <span className="help grow">The earlier version is kept.</span>
         <Button onClick={onClose}>Cancel</Button>
-        <Button variant="primary" busy={action.busy} onClick={send}>Resend</Button>
+        <Button variant="primary" busy={action.busy} onClick={send}>
+          Resend
+        </Button>
       </div>
     </div>
   );
 }
 
-export function UserMessage({ chatId, message, editable, children }: { chatId: string; message: chat.Message; editable: boolean; children: ReactNode }) {
+export function UserMessage({
+  chatId,
+  message,
+  editable,
+  children,
+}: {
+  chatId: string;
+  message: chat.Message;
+  editable: boolean;
+  children: ReactNode;
+}) {
   const [editing, setEditing] = useState(false);
   const text = message.parts.find((part) => part.kind === "text")?.text ?? "";
   return (
@@ -52,7 +64,13 @@ export function UserMessage({ chatId, message, editable, children }: { chatId: s
       <div className="row wrap">
         {message.parts.map(({ kind, file }, i) => {
           if (!file) return null;
-          return kind === "image" ? <StoredImage key={i} file={file} /> : <span key={i} className="chip"><FileText aria-hidden /> {file.name}</span>;
+          return kind === "image" ? (
+            <StoredImage key={i} file={file} />
+          ) : (
+            <span key={i} className="chip">
+              <FileText aria-hidden /> {file.name}
+            </span>
+          );
         })}
       </div>
       {editing ? (

@@ -25,9 +25,16 @@ function FirstRun({ onConnect }: { onConnect(provider: settings.Provider | "new"
               {local ? <MonitorCheck aria-hidden /> : <KeyRound aria-hidden />}
               <div className="grow">
                 <strong>{label}</strong>
-                <p className="help">{local ? `Running on this computer, with ${plural(models?.length ?? 0, "model")}` : `A key is in ${keyVariable}`}</p>
+                <p className="help">
+                  {local
+                    ? `Running on this computer, with ${plural(models?.length ?? 0, "model")}`
+                    : `A key is in ${keyVariable}`}
+                </p>
               </div>
-              <Button variant="primary" onClick={() => onConnect({ name, type, baseUrl, apiKey: local ? "" : "${" + keyVariable + "}" })}>
+              <Button
+                variant="primary"
+                onClick={() => onConnect({ name, type, baseUrl, apiKey: local ? "" : "${" + keyVariable + "}" })}
+              >
                 Use {label}
               </Button>
             </div>
@@ -74,7 +81,13 @@ export function Welcome() {
       ) : (
         <FirstRun onConnect={setConnecting} />
       )}
-      {connecting && <ProviderDialog provider={connecting === "new" ? undefined : connecting} testAtOnce onClose={() => setConnecting(undefined)} />}
+      {connecting && (
+        <ProviderDialog
+          provider={connecting === "new" ? undefined : connecting}
+          testAtOnce
+          onClose={() => setConnecting(undefined)}
+        />
+      )}
     </div>
   );
 }

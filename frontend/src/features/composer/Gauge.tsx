@@ -10,7 +10,11 @@ export function Gauge({ chatId, draft }: { chatId: string; draft: conversation.D
   const { setup } = useSetup(chatId);
   const chat = useApp((state) => (chatId ? state.view?.chat : undefined));
   const changes = useApp((state) => state.changes.services + state.changes.config);
-  const { data: gauge } = useQuery("gauge", [chatId, setup], { refresh: `${chat?.head} ${changes}`, delay: 200, skip: !setup.model });
+  const { data: gauge } = useQuery("gauge", [chatId, setup], {
+    refresh: `${chat?.head} ${changes}`,
+    delay: 200,
+    skip: !setup.model,
+  });
   const { data: typed = 0 } = useQuery("countTokens", [setup.model, draft.text], { delay: 150, skip: !draft.text });
   if (!gauge || !setup.model) return <div className="gauge-line" />;
 
@@ -28,22 +32,36 @@ export function Gauge({ chatId, draft }: { chatId: string; draft: conversation.D
   return (
     <div className="gauge-line">
       <span className={blind ? "grow text-danger" : "grow"} role="status">
-        {blind ? "This model takes only text. Remove the image, or pick another model." : drafted > 0 && `Draft: ${plural(drafted, "token")}`}
+        {blind
+          ? "This model takes only text. Remove the image, or pick another model."
+          : drafted > 0 && `Draft: ${plural(drafted, "token")}`}
       </span>
-      <Popover label="Context" align="end" trigger={<Button variant="quiet" title="How full the model's context is">{bar} {compact(used)} of {compact(gauge.window)}</Button>}>
+      <Popover
+        label="Context"
+        align="end"
+        trigger={
+          <Button variant="quiet">
+            {bar} {compact(used)} of {compact(gauge.window)} tokens
+          </Button>
+        }
+      >
         <div className="stack gauge-detail">
           <strong>Context: {Math.round((100 * used) / gauge.window)}% full</strong>
           {bar}
           <dl>
             {parts.map(([name, tokens], i) => (
               <div key={name}>
-                <dt><span className={`dot series-${i}`} /> {name}</dt>
+                <dt>
+                  <span className={`dot series-${i}`} /> {name}
+                </dt>
                 <dd>{tokens.toLocaleString("en")}</dd>
               </div>
             ))}
           </dl>
           <p className="help">
-            {gauge.windowKnown ? "Near the limit, older turns are summarised." : "This model's limit is unknown, so a small one is assumed. Set it in Settings > Models."}
+            {gauge.windowKnown
+              ? "Near the limit, older turns are summarised."
+              : "This model's limit is unknown, so a small one is assumed. Set it in Settings > Models."}
           </p>
         </div>
       </Popover>

@@ -18,14 +18,21 @@ interface Picking {
 function ProviderModels({ provider, filter, current, onPick }: Picking & { provider: settings.Provider; filter: string }) {
   const { data = [], error, loading } = useQuery("listModels", [provider.name]);
   const mostShown = 60;
-  const ids = [...new Set([...(provider.models ?? []), ...data.map((model) => model.id)])].filter((id) => id.toLowerCase().includes(filter.toLowerCase()));
+  const ids = [...new Set([...(provider.models ?? []), ...data.map((model) => model.id)])].filter((id) =>
+    id.toLowerCase().includes(filter.toLowerCase()),
+  );
   // A provider may serve a model that it does not list.
   const shown = ids.length === 0 && filter && !loading ? [filter] : ids.slice(0, mostShown);
   return (
     <div role="group" aria-label={provider.name}>
       <p className="side-heading">{provider.name}</p>
       {shown.map((id) => (
-        <button key={id} type="button" className="menu-item" onClick={() => onPick(`${provider.name}/${id}`, data.find((model) => model.id === id)?.contextWindow ?? 0)}>
+        <button
+          key={id}
+          type="button"
+          className="menu-item"
+          onClick={() => onPick(`${provider.name}/${id}`, data.find((model) => model.id === id)?.contextWindow ?? 0)}
+        >
           <span className="clip grow">{ids.length === 0 ? `Use “${id}”` : id}</span>
           {current === `${provider.name}/${id}` && <Check role="img" aria-label="chosen" />}
         </button>
@@ -42,9 +49,18 @@ function ModelList(picking: Picking) {
   const [filter, setFilter] = useState("");
   return (
     <div className="model-list">
-      <input type="search" aria-label="Find a model" placeholder="Find a model" {...verbatim} value={filter} onChange={(event) => setFilter(event.target.value)} />
+      <input
+        type="search"
+        aria-label="Find a model"
+        placeholder="Find a model"
+        {...verbatim}
+        value={filter}
+        onChange={(event) => setFilter(event.target.value)}
+      />
       <div className="scroll">
-        {providers?.map((provider) => <ProviderModels key={provider.name} provider={provider} filter={filter.trim()} {...picking} />)}
+        {providers?.map((provider) => (
+          <ProviderModels key={provider.name} provider={provider} filter={filter.trim()} {...picking} />
+        ))}
         {providers?.length === 0 && <p className="side-hint">No provider is connected yet.</p>}
       </div>
       <button type="button" className="menu-item" onClick={() => openSettings("models")}>
@@ -55,7 +71,15 @@ function ModelList(picking: Picking) {
 }
 
 /** Picking a model also makes it the one that new chats start with. */
-export function ModelButton({ current, onPicked, variant }: { current: string; onPicked?(ref: string): void; variant?: "quiet" }) {
+export function ModelButton({
+  current,
+  onPicked,
+  variant,
+}: {
+  current: string;
+  onPicked?(ref: string): void;
+  variant?: "quiet";
+}) {
   const [open, setOpen] = useState(false);
   const pick = (ref: string, window: number) => {
     setOpen(false);
@@ -69,7 +93,7 @@ export function ModelButton({ current, onPicked, variant }: { current: string; o
       open={open}
       onOpenChange={setOpen}
       trigger={
-        <Button variant={variant} className="picker" title={current ? `Model: ${current}` : undefined}>
+        <Button variant={variant} className="picker">
           <span className="clip">{current ? modelName(current) : "No model"}</span> <ChevronDown aria-hidden />
         </Button>
       }

@@ -23,13 +23,19 @@ function Services({ setup, choose }: Choosing) {
     <div className="model-list">
       <p className="side-heading">Services in this chat</p>
       <div className="scroll">
-        {services?.filter((service) => service.tools > 0 && service.state !== "disabled").map(({ name, tools }) => (
-          <div key={name} className="menu-item">
-            <span className="clip grow">{name}</span>
-            <small>{plural(tools, "tool")}</small>
-            <Switch label={name} checked={!without.includes(name)} onChecked={(on) => choose({ withoutServices: on ? without.filter((each) => each !== name) : [...without, name] })} />
-          </div>
-        ))}
+        {services
+          ?.filter((service) => service.tools > 0 && service.state !== "disabled")
+          .map(({ name, tools }) => (
+            <div key={name} className="menu-item">
+              <span className="clip grow">{name}</span>
+              <small>{plural(tools, "tool")}</small>
+              <Switch
+                label={name}
+                checked={!without.includes(name)}
+                onChecked={(on) => choose({ withoutServices: on ? without.filter((each) => each !== name) : [...without, name] })}
+              />
+            </div>
+          ))}
       </div>
       <button type="button" className="menu-item" onClick={() => openSettings("services")}>
         <Settings aria-hidden /> Manage services
@@ -46,17 +52,58 @@ export const SetupPickers = memo(function SetupPickers({ chatId }: { chatId: str
   const left = setup.withoutServices.length;
   return (
     <>
-      <Menu align="start" trigger={<Button variant="quiet" className="picker" icon={Folder} title={`Folder: ${folder}`}><span className="clip">{folder === ownFolder ? "Tokeny's folder" : baseName(folder)}</span></Button>}>
-        <MenuItem icon={Folder} help="File tools stay inside it" onSelect={() => void act("pickFolder", folder).then((workspace) => workspace && choose({ workspace }))}>Choose a folder…</MenuItem>
-        <MenuItem icon={House} checked={folder === ownFolder} onSelect={() => choose({ workspace: "" })}>Use Tokeny's own folder</MenuItem>
-        <MenuItem icon={FolderOpen} onSelect={() => void act("openFolder", folder)}>Show in the file manager</MenuItem>
+      <Menu
+        align="start"
+        trigger={
+          <Button variant="quiet" className="picker" icon={Folder}>
+            <span className="clip">{folder === ownFolder ? "Tokeny's folder" : baseName(folder)}</span>
+          </Button>
+        }
+      >
+        <MenuItem
+          icon={Folder}
+          help="File tools stay inside it"
+          onSelect={() =>
+            void act("pickFolder", folder === ownFolder ? "" : folder).then((workspace) => workspace && choose({ workspace }))
+          }
+        >
+          Choose a folder…
+        </MenuItem>
+        <MenuItem icon={House} checked={folder === ownFolder} onSelect={() => choose({ workspace: "" })}>
+          Use Tokeny's own folder
+        </MenuItem>
+        <MenuItem icon={FolderOpen} help={folder} onSelect={() => void act("openFolder", folder)}>
+          Show in the file manager
+        </MenuItem>
       </Menu>
-      <Menu align="start" trigger={<Button variant="quiet" className={setup.mode === "full" ? "text-warning" : ""} icon={mode.icon} title="What runs without asking">{mode.label}</Button>}>
+      <Menu
+        align="start"
+        trigger={
+          <Button variant="quiet" className={setup.mode === "full" ? "text-warning" : ""} icon={mode.icon}>
+            {mode.label}
+          </Button>
+        }
+      >
         {Object.entries(modes).map(([value, { label, help, icon }]) => (
-          <MenuItem key={value} icon={icon} help={help} checked={value === setup.mode} onSelect={() => choose({ mode: value as chat.Mode })}>{label}</MenuItem>
+          <MenuItem
+            key={value}
+            icon={icon}
+            help={help}
+            checked={value === setup.mode}
+            onSelect={() => choose({ mode: value as chat.Mode })}
+          >
+            {label}
+          </MenuItem>
         ))}
       </Menu>
-      <Popover label="Services in this chat" trigger={<Button variant="quiet" icon={Plug}>{left ? `Services (${left} off)` : "Services"}</Button>}>
+      <Popover
+        label="Services in this chat"
+        trigger={
+          <Button variant="quiet" icon={Plug}>
+            {left ? `Services (${left} off)` : "Services"}
+          </Button>
+        }
+      >
         <Services setup={setup} choose={choose} />
       </Popover>
     </>

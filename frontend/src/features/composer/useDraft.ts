@@ -38,7 +38,10 @@ export function useDraft(chatId: string): Drafting {
 
   useEffect(() => {
     // A draft that cannot be read is no loss to announce: the chat itself says what is wrong.
-    call("draft", chatId).then((saved) => latest.current === blank && setDraft((latest.current = saved)), () => undefined);
+    call("draft", chatId).then(
+      (saved) => latest.current === blank && setDraft((latest.current = saved)),
+      () => undefined,
+    );
     window.addEventListener("blur", flush);
     return () => {
       window.removeEventListener("blur", flush);
@@ -51,7 +54,10 @@ export function useDraft(chatId: string): Drafting {
     flush();
     await saving.current; // a late save would bring the sent text back
     const outcome = await work(sent);
-    change((now) => ({ text: now.text.startsWith(sent.text) ? now.text.slice(sent.text.length) : now.text, attachments: now.attachments.filter((each) => !sent.attachments.includes(each)) }));
+    change((now) => ({
+      text: now.text.startsWith(sent.text) ? now.text.slice(sent.text.length) : now.text,
+      attachments: now.attachments.filter((each) => !sent.attachments.includes(each)),
+    }));
     return outcome;
   };
   return { draft, change, send };

@@ -14,7 +14,12 @@ export function useSetup(chatId: string): Choosing {
   const setup = useApp(
     useShallow(({ view, setup: next, overview }): conversation.Setup => {
       const from = (chatId && view?.chat) || next;
-      return { model: from.model || overview.model, workspace: from.workspace ?? "", mode: from.mode || "ask", withoutServices: from.withoutServices ?? none };
+      return {
+        model: from.model || overview.model,
+        workspace: from.workspace ?? "",
+        mode: from.mode || "ask",
+        withoutServices: from.withoutServices ?? none,
+      };
     }),
   );
   const choose: Choosing["choose"] = (change) => {

@@ -18,16 +18,41 @@ export function EmbeddedDialog({ service, onClose }: { service: console.Service;
       footer={
         <>
           <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={action.busy}>Save</Button>
+          <Button type="submit" variant="primary" busy={action.busy}>
+            Save
+          </Button>
         </>
       }
     >
       {service.fields?.map(({ key, label, help, envVar, secret, choices, switch: isSwitch }, i) => {
         const value = changed[key] ?? service.values?.[key] ?? "";
         const onValue = (next: string) => setChanged({ ...changed, [key]: next });
-        if (isSwitch) return <SwitchField key={key} label={label} help={help} checked={value === "true"} onChecked={(on) => onValue(String(on))} />;
-        if (choices) return <Select key={key} label={label} help={help} value={value} onValue={onValue} options={[["", "Automatic"], ...choices.map((choice): [string, string] => [choice, choice])]} />;
-        return <TextField key={key} label={label} help={help} placeholder={envVar && `Or set ${envVar}`} data-first={i === 0 || undefined} {...(secret ? secretProps(value) : { value })} onValue={onValue} />;
+        if (isSwitch)
+          return (
+            <SwitchField key={key} label={label} help={help} checked={value === "true"} onChecked={(on) => onValue(String(on))} />
+          );
+        if (choices)
+          return (
+            <Select
+              key={key}
+              label={label}
+              help={help}
+              value={value}
+              onValue={onValue}
+              options={[["", "Automatic"], ...choices.map((choice): [string, string] => [choice, choice])]}
+            />
+          );
+        return (
+          <TextField
+            key={key}
+            label={label}
+            help={help}
+            placeholder={envVar && `Or set ${envVar}`}
+            data-first={i === 0 || undefined}
+            {...(secret ? secretProps(value) : { value })}
+            onValue={onValue}
+          />
+        );
       })}
       <Failure error={action.error} />
     </Dialog>

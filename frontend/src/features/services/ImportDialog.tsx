@@ -37,7 +37,9 @@ export function ImportDialog({ pasted, onClose }: { pasted?: importer.Candidate[
   const found = useQuery("importSources", [path], { skip: Boolean(pasted) });
   const action = useAction();
   const sources = pasted ? [{ host: "Pasted", path: "", candidates: pasted, problem: "" }] : (found.data ?? []);
-  const chosen = sources.flatMap((source) => source.candidates).filter((candidate) => isUsable(candidate) && !unticked.includes(candidate));
+  const chosen = sources
+    .flatMap((source) => source.candidates)
+    .filter((candidate) => isUsable(candidate) && !unticked.includes(candidate));
   const add = async () => {
     await call("importServices", chosen);
     toast({ text: `Imported ${plural(chosen.length, "service")}.` });
@@ -51,10 +53,14 @@ export function ImportDialog({ pasted, onClose }: { pasted?: importer.Candidate[
       onSubmit={() => action.run(add)}
       footer={
         <>
-          {!pasted && <Button onClick={() => void act("pickFiles").then((paths) => paths?.[0] && setPath(paths[0]))}>Choose a file…</Button>}
+          {!pasted && (
+            <Button onClick={() => void act("pickFiles").then((paths) => paths?.[0] && setPath(paths[0]))}>Choose a file…</Button>
+          )}
           <span className="grow" />
           <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={action.busy} disabled={chosen.length === 0}>Import {plural(chosen.length, "service")}</Button>
+          <Button type="submit" variant="primary" busy={action.busy} disabled={chosen.length === 0}>
+            Import {plural(chosen.length, "service")}
+          </Button>
         </>
       }
     >
@@ -62,7 +68,8 @@ export function ImportDialog({ pasted, onClose }: { pasted?: importer.Candidate[
       {sources.length > 0 && <p className="help">Importing starts these commands. The other apps' files are not changed.</p>}
       {found.data?.length === 0 && (
         <Empty icon={FileSearch} title="No other app's services were found">
-          Tokeny looked for Claude Desktop, Claude Code, Cursor, VS Code, Windsurf, Zed, Codex, Gemini CLI and opencode. Choose a file, or paste into Add Service.
+          Tokeny looked for Claude Desktop, Claude Code, Cursor, VS Code, Windsurf, Zed, Codex, Gemini CLI and opencode. Choose a
+          file, or paste into Add Service.
         </Empty>
       )}
       {sources.map((source) => (
@@ -71,7 +78,16 @@ export function ImportDialog({ pasted, onClose }: { pasted?: importer.Candidate[
           {source.candidates.length > 0 && (
             <div className="list">
               {source.candidates.map((candidate, i) => (
-                <Candidate key={i} candidate={candidate} ticked={chosen.includes(candidate)} onToggle={() => setUnticked(unticked.includes(candidate) ? unticked.filter((each) => each !== candidate) : [...unticked, candidate])} />
+                <Candidate
+                  key={i}
+                  candidate={candidate}
+                  ticked={chosen.includes(candidate)}
+                  onToggle={() =>
+                    setUnticked(
+                      unticked.includes(candidate) ? unticked.filter((each) => each !== candidate) : [...unticked, candidate],
+                    )
+                  }
+                />
               ))}
             </div>
           )}

@@ -35,17 +35,45 @@ export function Log({ name }: { name: string }) {
   const entries = useLog(name);
   const [view, setView] = useState("log");
   const [filter, setFilter] = useState("");
-  const matching = entries.filter(({ kind, text }) => (kind === "sent" || kind === "received") === (view === "traffic") && text.toLowerCase().includes(filter.toLowerCase()));
+  const matching = entries.filter(
+    ({ kind, text }) =>
+      (kind === "sent" || kind === "received") === (view === "traffic") && text.toLowerCase().includes(filter.toLowerCase()),
+  );
   return (
     <div className="group">
       <div className="row">
-        <Segments label="What to show" value={view} onValue={setView} options={[["log", "Output"], ["traffic", "Protocol traffic"]]} />
-        <input className="grow" type="search" aria-label="Search the log" placeholder="Search" {...verbatim} value={filter} onChange={(event) => setFilter(event.target.value)} />
-        <CopyButton label="Copy the log" text={matching.map((entry) => `${timeOf(entry)} ${entry.kind} ${entry.text}`).join("\n")} />
+        <Segments
+          label="What to show"
+          value={view}
+          onValue={setView}
+          options={[
+            ["log", "Output"],
+            ["traffic", "Protocol traffic"],
+          ]}
+        />
+        <input
+          className="grow"
+          type="search"
+          aria-label="Search the log"
+          placeholder="Search"
+          {...verbatim}
+          value={filter}
+          onChange={(event) => setFilter(event.target.value)}
+        />
+        <CopyButton
+          label="Copy the log"
+          text={matching.map((entry) => `${timeOf(entry)} ${entry.kind} ${entry.text}`).join("\n")}
+        />
       </div>
       <div className="box log" role="log" aria-label="Log" tabIndex={0}>
         <div className="grow">
-          {matching.length === 0 && <p className="side-hint">{filter ? "Nothing matches. Try another word." : "Nothing yet. New lines appear here as they come, with secrets masked."}</p>}
+          {matching.length === 0 && (
+            <p className="side-hint">
+              {filter
+                ? "Nothing matches. Try another word."
+                : "Nothing yet. New lines appear here as they come, with secrets masked."}
+            </p>
+          )}
           {matching.slice(-mostShown).map((entry) => (
             <div key={entry.number} className="log-line">
               <span>{timeOf(entry)}</span>

@@ -23,20 +23,38 @@ function ResourceDialog({ service, resource, onClose }: { service: string; resou
 
 export function Offerings({ service: { name, state }, kind }: { service: console.Service; kind: "resources" | "prompts" }) {
   const connected = state === "connected";
-  const { data = [], error, loading } = useQuery(kind === "resources" ? "listResources" : "listPrompts", [name], { skip: !connected });
+  const {
+    data = [],
+    error,
+    loading,
+  } = useQuery(kind === "resources" ? "listResources" : "listPrompts", [name], { skip: !connected });
   const [reading, setReading] = useState<console.Offering>();
   if (loading) return <Loading>Asking the service…</Loading>;
   if (error) return <Failure error={error} />;
-  if (data.length === 0) return <Empty icon={Inbox} title={`No ${kind}`}>{connected ? "This service offers none." : "They can be listed once the service has connected."}</Empty>;
+  if (data.length === 0)
+    return (
+      <Empty icon={Inbox} title={`No ${kind}`}>
+        {connected ? "This service offers none." : "They can be listed once the service has connected."}
+      </Empty>
+    );
   return (
     <div className="group">
       <p className="help">
-        {kind === "resources" ? "Type @ in a chat to attach one." : "Type / in a chat to run one."} {data.length > mostShown && `The first ${mostShown} of ${data.length} are shown.`}
+        {kind === "resources" ? "Type @ in a chat to attach one." : "Type / in a chat to run one."}{" "}
+        {data.length > mostShown && `The first ${mostShown} of ${data.length} are shown.`}
       </p>
       <div className="list">
         {data.slice(0, mostShown).map((each, i) => (
           <ListRow key={i} title={each.name} help={[each.description, each.uri].filter(Boolean).join(" · ")}>
-            {each.template ? <Badge>template</Badge> : each.uri && <Button aria-label={`Read ${each.name}`} onClick={() => setReading(each)}>Read</Button>}
+            {each.template ? (
+              <Badge>template</Badge>
+            ) : (
+              each.uri && (
+                <Button aria-label={`Read ${each.name}`} onClick={() => setReading(each)}>
+                  Read
+                </Button>
+              )
+            )}
           </ListRow>
         ))}
       </div>

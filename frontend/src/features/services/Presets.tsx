@@ -25,10 +25,21 @@ export function Presets({ onPick }: { onPick(preset: importer.Preset): void }) {
   );
 }
 
-export function PresetDialog({ preset, onClose, onSaved }: { preset: importer.Preset; onClose(): void; onSaved(name: string): void }) {
+export function PresetDialog({
+  preset,
+  onClose,
+  onSaved,
+}: {
+  preset: importer.Preset;
+  onClose(): void;
+  onSaved(name: string): void;
+}) {
   const [values, setValues] = useState<Record<string, string>>({});
   const action = useAction();
   const { command, args = [], url } = preset.server;
+  const shown = (key: string) =>
+    (preset.fields.some((field) => field.key === key && field.kind === "folder") && values[key]) || `<${key}>`;
+  const line = (url ?? [command, ...args].join(" ")).replace(/\{\{(\w+)\}\}/g, (_, key: string) => shown(key));
   const set = (key: string, value: string) => setValues((now) => ({ ...now, [key]: value }));
   return (
     <Dialog
@@ -38,16 +49,32 @@ export function PresetDialog({ preset, onClose, onSaved }: { preset: importer.Pr
       footer={
         <>
           <Button onClick={onClose}>Back</Button>
-          <Button type="submit" variant="primary" busy={action.busy}>Save</Button>
+          <Button type="submit" variant="primary" busy={action.busy}>
+            Save
+          </Button>
         </>
       }
     >
-      <p className="help">{preset.description} {preset.login && "You will log in with your browser."}</p>
-      <pre className="box">{url ?? [command, ...args].join(" ")}</pre>
+      <p className="help">
+        {preset.description} {preset.login && "You will log in with your browser."}
+      </p>
+      <pre className="box">{line}</pre>
       {preset.fields.map(({ key, label, kind, help }, i) => (
         <div key={key} className="group">
-          <TextField label={label} help={help} required type={kind === "secret" ? "password" : "text"} data-first={i === 0 || undefined} value={values[key] ?? ""} onValue={(value) => set(key, value)} />
-          {kind === "folder" && <Button onClick={() => void act("pickFolder", "").then((folder) => folder && set(key, folder))}>Choose a folder…</Button>}
+          <TextField
+            label={label}
+            help={help}
+            required
+            type={kind === "secret" ? "password" : "text"}
+            data-first={i === 0 || undefined}
+            value={values[key] ?? ""}
+            onValue={(value) => set(key, value)}
+          />
+          {kind === "folder" && (
+            <Button onClick={() => void act("pickFolder", "").then((folder) => folder && set(key, folder))}>
+              Choose a folder…
+            </Button>
+          )}
         </div>
       ))}
       <Failure error={action.error} />

@@ -16,10 +16,14 @@ export function ServiceDetail({ service, actions }: { service: console.Service; 
   const [chosen, setChosen] = useState("");
   // Until the person picks a tab, a service with no tools to show shows why.
   const tab = chosen || (state === "error" || (service.tools === 0 && state.endsWith("connecting")) ? "log" : "tools");
-  const facts = [transport, protocol && `protocol ${protocol}`, sizeOf(service), binary && `runs ${binary}`].filter(Boolean).join(" · ");
+  const facts = [transport, protocol && `protocol ${protocol}`, sizeOf(service), binary && `runs ${binary}`]
+    .filter(Boolean)
+    .join(" · ");
   return (
     <>
-      <Button variant="quiet" className="back" icon={ChevronLeft} onClick={() => actions.show("")}>All services</Button>
+      <Button variant="quiet" className="back" icon={ChevronLeft} onClick={() => actions.show("")}>
+        All services
+      </Button>
       <div className="group">
         <PageHead
           title={name}

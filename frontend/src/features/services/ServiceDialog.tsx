@@ -43,7 +43,11 @@ function ServiceForm({ original, initial, onClose, onSaved, onMany, children }: 
       const { form: filled, candidates } = await call("paste", text);
       if (candidates.length > 1 || candidates[0]?.problem) return onMany(candidates);
       setLeftOut(candidates[0]?.unsupported ?? []);
-      setForm((now) => ({ ...filled, name: now.name || filled.name, type: filled.type || (now.type === "stdio" ? "" : now.type) }));
+      setForm((now) => ({
+        ...filled,
+        name: now.name || filled.name,
+        type: filled.type || (now.type === "stdio" ? "" : now.type),
+      }));
     });
   };
   const isCommand = form.type === "stdio";
@@ -57,11 +61,23 @@ function ServiceForm({ original, initial, onClose, onSaved, onMany, children }: 
         <>
           <span className="help grow">{isCommand && "Saving runs this command on your computer."}</span>
           <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={action.busy}>Save</Button>
+          <Button type="submit" variant="primary" busy={action.busy}>
+            Save
+          </Button>
         </>
       }
     >
-      <Segments label="Connection type" value={form.type} onValue={(type) => edit({ type })} options={[["stdio", "stdio"], ["sse", "SSE"], ["http", "HTTP"], ["", "Detect from URL"]]} />
+      <Segments
+        label="Connection type"
+        value={form.type}
+        onValue={(type) => edit({ type })}
+        options={[
+          ["stdio", "stdio"],
+          ["sse", "SSE"],
+          ["http", "HTTP"],
+          ["", "Detect from URL"],
+        ]}
+      />
       <TextField
         label={isCommand ? "Command" : "URL"}
         className="mono"
@@ -82,7 +98,14 @@ function ServiceForm({ original, initial, onClose, onSaved, onMany, children }: 
         <>
           <div className="fields">
             <TextField label="Name" placeholder="Chosen for you" value={form.name} onValue={(name) => edit({ name })} />
-            {isCommand && <TextField label="Folder (optional)" placeholder="Where the command runs" value={form.cwd} onValue={(cwd) => edit({ cwd })} />}
+            {isCommand && (
+              <TextField
+                label="Folder (optional)"
+                placeholder="Where the command runs"
+                value={form.cwd}
+                onValue={(cwd) => edit({ cwd })}
+              />
+            )}
           </div>
           {isCommand ? (
             <Pairs title="Environment" noun="Variable" pairs={form.env} onPairs={(env) => edit({ env })} />
@@ -90,7 +113,12 @@ function ServiceForm({ original, initial, onClose, onSaved, onMany, children }: 
             <Pairs title="Headers" noun="Header" pairs={form.headers} onPairs={(headers) => edit({ headers })} />
           )}
           <Fold label="More">
-            <SwitchField label="Offer the chat's folder as a root" help="Some servers then use it in place of the folders that they were given." checked={form.roots} onChecked={(roots) => edit({ roots })} />
+            <SwitchField
+              label="Offer the chat's folder as a root"
+              help="Some servers then use it in place of the folders that they were given."
+              checked={form.roots}
+              onChecked={(roots) => edit({ roots })}
+            />
           </Fold>
         </>
       )}

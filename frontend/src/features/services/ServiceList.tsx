@@ -31,12 +31,30 @@ export function ServiceControls({ service: { name, state, embedded, fields, tran
       </span>
       <Switch label={`Enable ${name}`} checked={state !== "disabled"} onChecked={(on) => void act("enableService", name, on)} />
       <Menu trigger={<IconButton label={`Options for ${name}`} icon={Ellipsis} />}>
-        {(!embedded || fields) && <MenuItem icon={Pencil} onSelect={() => actions.edit(name)}>{embedded ? "Settings" : "Edit"}</MenuItem>}
-        <MenuItem icon={RotateCw} disabled={state === "disabled"} onSelect={() => void act("restartService", name)}>Restart</MenuItem>
-        {remote && <MenuItem icon={LogIn} onSelect={() => void act("login", name)}>Log in</MenuItem>}
-        {remote && <MenuItem icon={LogOut} onSelect={() => void act("logout", name)}>Log out</MenuItem>}
+        {(!embedded || fields) && (
+          <MenuItem icon={Pencil} onSelect={() => actions.edit(name)}>
+            {embedded ? "Settings" : "Edit"}
+          </MenuItem>
+        )}
+        <MenuItem icon={RotateCw} disabled={state === "disabled"} onSelect={() => void act("restartService", name)}>
+          Restart
+        </MenuItem>
+        {remote && (
+          <MenuItem icon={LogIn} onSelect={() => void act("login", name)}>
+            Log in
+          </MenuItem>
+        )}
+        {remote && (
+          <MenuItem icon={LogOut} onSelect={() => void act("logout", name)}>
+            Log out
+          </MenuItem>
+        )}
         {children}
-        {!embedded && <MenuItem icon={Trash2} danger onSelect={() => actions.remove(name)}>Remove</MenuItem>}
+        {!embedded && (
+          <MenuItem icon={Trash2} danger onSelect={() => actions.remove(name)}>
+            Remove
+          </MenuItem>
+        )}
       </Menu>
     </>
   );
@@ -54,7 +72,9 @@ function Row({ service, actions, children }: ServiceProps) {
           <span className="help clip">{service.summary}</span>
         </button>
         <span className="facts">{sizeOf(service)}</span>
-        <ServiceControls service={service} actions={actions}>{children}</ServiceControls>
+        <ServiceControls service={service} actions={actions}>
+          {children}
+        </ServiceControls>
       </div>
       {needsAttention(service, true) && (
         <div className="list-detail group">
@@ -74,7 +94,10 @@ export function ServiceList({ services, actions }: { services: console.Service[]
   };
   return (
     <>
-      <Group title="Your services" help={own.length > 1 && "When two offer a tool of the same name, the higher one keeps the name."}>
+      <Group
+        title="Your services"
+        help={own.length > 1 && "When two offer a tool of the same name, the higher one keeps the name."}
+      >
         <div className="list">
           {own.length === 0 && (
             <Empty icon={Plug} title="No services yet" action={<Button onClick={actions.add}>Browse well-known services</Button>}>
@@ -83,15 +106,23 @@ export function ServiceList({ services, actions }: { services: console.Service[]
           )}
           {own.map((service, i) => (
             <Row key={service.name} service={service} actions={actions}>
-              <MenuItem icon={ArrowUp} disabled={i === 0} onSelect={() => move(i, i - 1)}>Move up</MenuItem>
-              <MenuItem icon={ArrowDown} disabled={i === own.length - 1} onSelect={() => move(i, i + 1)}>Move down</MenuItem>
+              <MenuItem icon={ArrowUp} disabled={i === 0} onSelect={() => move(i, i - 1)}>
+                Move up
+              </MenuItem>
+              <MenuItem icon={ArrowDown} disabled={i === own.length - 1} onSelect={() => move(i, i + 1)}>
+                Move down
+              </MenuItem>
             </Row>
           ))}
         </div>
       </Group>
       <Group title="Embedded" help="These run inside Tokeny and need nothing installed.">
         <div className="list">
-          {services.filter((service) => service.embedded).map((service) => <Row key={service.name} service={service} actions={actions} />)}
+          {services
+            .filter((service) => service.embedded)
+            .map((service) => (
+              <Row key={service.name} service={service} actions={actions} />
+            ))}
         </div>
       </Group>
     </>

@@ -54,10 +54,20 @@ export function ServicesPage() {
             help="Give the model more tools. Tokeny keeps each one connected."
             actions={
               <>
-                <Button icon={Download} onClick={() => setOpen({ kind: "import" })}>Import</Button>
-                <Button variant="primary" icon={Plus} onClick={actions.add}>Add Service</Button>
+                <Button icon={Download} onClick={() => setOpen({ kind: "import" })}>
+                  Import
+                </Button>
+                <Button variant="primary" icon={Plus} onClick={actions.add}>
+                  Add Service
+                </Button>
                 <Menu trigger={<IconButton label="More" icon={Ellipsis} />}>
-                  <MenuItem icon={Upload} help="As mcpServers JSON, without secrets" onSelect={() => void act("exportServices").then((path) => path && toast({ text: `Saved to ${path}` }))}>Export</MenuItem>
+                  <MenuItem
+                    icon={Upload}
+                    help="As mcpServers JSON, without secrets"
+                    onSelect={() => void act("exportServices").then((path) => path && toast({ text: `Saved to ${path}` }))}
+                  >
+                    Export
+                  </MenuItem>
                 </Menu>
               </>
             }
@@ -77,11 +87,23 @@ export function ServicesPage() {
           </Tabs.Root>
         </>
       )}
-      {open?.kind === "add" && <AddDialog onClose={close} onSaved={saved} onMany={(pasted) => setOpen({ kind: "import", pasted })} />}
-      {edited && (edited.embedded ? <EmbeddedDialog service={edited} onClose={close} /> : <EditDialog name={edited.name} onClose={close} onSaved={saved} />)}
+      {open?.kind === "add" && (
+        <AddDialog onClose={close} onSaved={saved} onMany={(pasted) => setOpen({ kind: "import", pasted })} />
+      )}
+      {edited &&
+        (edited.embedded ? (
+          <EmbeddedDialog service={edited} onClose={close} />
+        ) : (
+          <EditDialog name={edited.name} onClose={close} onSaved={saved} />
+        ))}
       {open?.kind === "import" && <ImportDialog pasted={open.pasted} onClose={close} />}
       {open?.kind === "remove" && (
-        <Confirm title={`Remove ${open.name}?`} action="Remove" onClose={close} onConfirm={() => void act("removeService", open.name)}>
+        <Confirm
+          title={`Remove ${open.name}?`}
+          action="Remove"
+          onClose={close}
+          onConfirm={() => void act("removeService", open.name)}
+        >
           Its saved keys, its login and what you allowed it are removed too.
         </Confirm>
       )}

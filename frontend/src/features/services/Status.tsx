@@ -40,7 +40,14 @@ function Login({ name }: { name: string }) {
   const action = useAction();
   return (
     <>
-      <Notice tone="warning" actions={<Button variant="primary" onClick={() => action.run(() => call("login", name))}>Log in</Button>}>
+      <Notice
+        tone="warning"
+        actions={
+          <Button variant="primary" onClick={() => action.run(() => call("login", name))}>
+            Log in
+          </Button>
+        }
+      >
         {action.busy ? "Finish logging in with your browser." : "This service wants you to log in. Your browser will open."}
       </Notice>
       <Failure error={action.error} />
@@ -58,7 +65,11 @@ export function Attention({ service, actions }: { service: console.Service; acti
   const { name, state, diagnosis, error, attempt, nextRetry, progress } = service;
   const retry = (label: string) => <Button onClick={() => void act("restartService", name)}>{label}</Button>;
   if (state === "connecting") {
-    return <Notice actions={<Button onClick={() => void act("cancelService", name)}>Cancel</Button>}>{progress ? `Starting. A first download can take a while.\n${progress}` : "Starting…"}</Notice>;
+    return (
+      <Notice actions={<Button onClick={() => void act("cancelService", name)}>Cancel</Button>}>
+        {progress ? `Starting. A first download can take a while.\n${progress}` : "Starting…"}
+      </Notice>
+    );
   }
   if (state === "reconnecting") {
     return (
@@ -76,7 +87,14 @@ export function Attention({ service, actions }: { service: console.Service; acti
     );
   return (
     <>
-      <Notice tone={state === "error" ? "danger" : "neutral"} actions={<>{fix} {!service.embedded && retry("Retry")}</>}>
+      <Notice
+        tone={state === "error" ? "danger" : "neutral"}
+        actions={
+          <>
+            {fix} {!service.embedded && retry("Retry")}
+          </>
+        }
+      >
         {diagnosis?.summary ?? error}
       </Notice>
       {diagnosis?.command && <CommandLine text={diagnosis.command} />}

@@ -22,7 +22,11 @@ export function Outcome({ result }: { result: chat.Result }) {
   return (
     <div className="field">
       <ResultBody result={result} />
-      <div className="row wrap">{result.images?.map((file, i) => <StoredImage key={i} file={file} />)}</div>
+      <div className="row wrap">
+        {result.images?.map((file, i) => (
+          <StoredImage key={i} file={file} />
+        ))}
+      </div>
     </div>
   );
 }
@@ -44,7 +48,9 @@ function TryDialog({ tool, onClose }: { tool: console.Tool; onClose(): void }) {
       footer={
         <>
           <span className="help grow">This really runs the tool, with no model.</span>
-          <Button type="submit" variant="primary" busy={action.busy}>Run</Button>
+          <Button type="submit" variant="primary" busy={action.busy}>
+            Run
+          </Button>
         </>
       }
     >
@@ -75,12 +81,24 @@ function Tool({ tool, onTry }: { tool: console.Tool; onTry(): void }) {
           {pinned && <Badge tone="good">Pinned</Badge>}
         </div>
         <p className="help clip">{tool.description}</p>
-        {callAs !== name && !off && <p className="help">The model calls it <code>{callAs}</code>.</p>}
-        {(tool.setAside || tool.repaired) && <p className="help text-warning">{tool.setAside ? `Set aside. ${tool.setAside}` : tool.repaired}</p>}
+        {callAs !== name && !off && (
+          <p className="help">
+            The model calls it <code>{callAs}</code>.
+          </p>
+        )}
+        {(tool.setAside || tool.repaired) && (
+          <p className="help text-warning">{tool.setAside ? `Set aside. ${tool.setAside}` : tool.repaired}</p>
+        )}
       </div>
       <span className="facts">{compact(tool.tokens)} tokens</span>
-      <Button aria-label={`Try ${name}`} disabled={off} onClick={onTry}>Try</Button>
-      <IconButton label={pinned ? `Unpin ${name}` : `Pin ${name}: send it whole in new chats`} icon={pinned ? PinOff : Pin} onClick={() => void act("pinTool", `${service}__${name}`, !pinned)} />
+      <Button aria-label={`Try ${name}`} disabled={off} onClick={onTry}>
+        Try
+      </Button>
+      <IconButton
+        label={pinned ? `Unpin ${name}` : `Pin ${name}: send it whole in new chats`}
+        icon={pinned ? PinOff : Pin}
+        onClick={() => void act("pinTool", `${service}__${name}`, !pinned)}
+      />
       <Switch label={`Enable ${name}`} checked={!off} onChecked={(on) => void act("enableTool", service, name, on)} />
     </div>
   );
@@ -93,14 +111,38 @@ export function Tools({ service }: { service: console.Service }) {
   const [trying, setTrying] = useState<console.Tool>();
   if (!tools) return null;
   if (tools.length === 0) {
-    const why = service.state === "connected" ? "This service offers no tools. It may have resources or prompts." : service.state === "disabled" ? "Switch the service on to see its tools." : "They will appear once the service has connected.";
-    return <Empty icon={Wrench} title="No tools">{why}</Empty>;
+    const why =
+      service.state === "connected"
+        ? "This service offers no tools. It may have resources or prompts."
+        : service.state === "disabled"
+          ? "Switch the service on to see its tools."
+          : "They will appear once the service has connected.";
+    return (
+      <Empty icon={Wrench} title="No tools">
+        {why}
+      </Empty>
+    );
   }
   const matching = tools.filter((tool) => `${tool.name} ${tool.description}`.toLowerCase().includes(filter.toLowerCase()));
   return (
     <div className="group">
-      {tools.length > 8 && <input type="search" aria-label="Filter tools" placeholder="Filter tools" {...verbatim} value={filter} onChange={(event) => setFilter(event.target.value)} />}
-      {matching.length > 0 && <div className="list">{matching.slice(0, mostShown).map((tool) => <Tool key={tool.name} tool={tool} onTry={() => setTrying(tool)} />)}</div>}
+      {tools.length > 8 && (
+        <input
+          type="search"
+          aria-label="Filter tools"
+          placeholder="Filter tools"
+          {...verbatim}
+          value={filter}
+          onChange={(event) => setFilter(event.target.value)}
+        />
+      )}
+      {matching.length > 0 && (
+        <div className="list">
+          {matching.slice(0, mostShown).map((tool) => (
+            <Tool key={tool.name} tool={tool} onTry={() => setTrying(tool)} />
+          ))}
+        </div>
+      )}
       {matching.length === 0 && <p className="help">No tool matches. Try another word.</p>}
       {matching.length > mostShown && <p className="help">Filter to see the other {matching.length - mostShown}.</p>}
       {trying && <TryDialog tool={trying} onClose={() => setTrying(undefined)} />}

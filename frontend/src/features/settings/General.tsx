@@ -7,14 +7,30 @@ import { modifierKey } from "../../ui/format";
 import { CommandLine } from "../../ui/Notice";
 import { Group, ListRow, PageHead } from "./Page";
 
-const shortcuts = Object.entries({ N: "New chat", K: "Search", ",": "Settings", ".": "Stop", "[": "Previous chat", "]": "Next chat" });
+const shortcuts = Object.entries({
+  N: "New chat",
+  K: "Search",
+  ",": "Settings",
+  ".": "Stop",
+  "[": "Previous chat",
+  "]": "Next chat",
+});
 
 function Instructions({ saved }: { saved: string }) {
   const [text, setText] = useState(saved);
   const save = async () => {
     if (text !== saved && (await act("setInstructions", text)) !== undefined) toast({ text: "Instructions saved." });
   };
-  return <textarea aria-label="Custom instructions" rows={4} placeholder="For example: Answer in British English. I write Go and TypeScript." value={text} onChange={(event) => setText(event.target.value)} onBlur={() => void save()} />;
+  return (
+    <textarea
+      aria-label="Custom instructions"
+      rows={4}
+      placeholder="For example: Answer in British English. I write Go and TypeScript."
+      value={text}
+      onChange={(event) => setText(event.target.value)}
+      onBlur={() => void save()}
+    />
+  );
 }
 
 function Gateway() {
@@ -25,11 +41,26 @@ function Gateway() {
     <Group
       title="Use your services from another app"
       help="Paste this into the other app's MCP settings. It gets every enabled service through three small tools."
-      actions={<Segments label="App" value={format} onValue={setFormat} options={[["json", "Claude, Cursor"], ["toml", "Codex"]]} />}
+      actions={
+        <Segments
+          label="App"
+          value={format}
+          onValue={setFormat}
+          options={[
+            ["json", "Claude, Cursor"],
+            ["toml", "Codex"],
+          ]}
+        />
+      }
     >
       <CommandLine text={snippets?.[format] ?? ""} />
       <div className="list padded">
-        <SwitchField label="Allow embedded actions there" help="Those that write, run or cost money. The other app cannot tell them from reads." checked={allowActions} onChecked={(on) => void act("setGateway", { allowActions: on })} />
+        <SwitchField
+          label="Allow embedded actions there"
+          help="Those that write, run or cost money. The other app cannot tell them from reads."
+          checked={allowActions}
+          onChecked={(on) => void act("setGateway", { allowActions: on })}
+        />
       </div>
     </Group>
   );
@@ -42,13 +73,26 @@ export function General() {
       <PageHead title="General" />
       <div className="list">
         <ListRow title="Theme">
-          <Segments label="Theme" value={general.theme} onValue={(theme) => void act("setTheme", theme)} options={[["system", "System"], ["light", "Light"], ["dark", "Dark"]]} />
+          <Segments
+            label="Theme"
+            value={general.theme}
+            onValue={(theme) => void act("setTheme", theme)}
+            options={[
+              ["system", "System"],
+              ["light", "Light"],
+              ["dark", "Dark"],
+            ]}
+          />
         </ListRow>
         <ListRow title="Data folder" help={dataDir}>
-          <Button aria-label="Open the data folder" onClick={() => void act("openFolder", dataDir)}>Open</Button>
+          <Button aria-label="Open the data folder" onClick={() => void act("openFolder", dataDir)}>
+            Open
+          </Button>
         </ListRow>
         <ListRow title="Settings folder" help={configDir}>
-          <Button aria-label="Open the settings folder" onClick={() => void act("openFolder", configDir)}>Open</Button>
+          <Button aria-label="Open the settings folder" onClick={() => void act("openFolder", configDir)}>
+            Open
+          </Button>
         </ListRow>
         <ListRow title="Shortcuts" help={shortcuts.map(([key, label]) => `${label}: ${modifierKey}${key}`).join("  ·  ")} />
         <ListRow title="Version" help={`Tokeny ${version}`} />

@@ -27,7 +27,10 @@ function Overrides({ model, known, saved }: { model: string; known: models.Info;
   const action = useAction();
   const text = (key: Figure) => typed[key] ?? String(saved[key] ?? "");
   const save = async () => {
-    await call("setModelOverride", model, { vision: saved.vision, ...Object.fromEntries(figures.filter(([key]) => text(key)).map(([key]) => [key, Number(text(key))])) });
+    await call("setModelOverride", model, {
+      vision: saved.vision,
+      ...Object.fromEntries(figures.filter(([key]) => text(key)).map(([key]) => [key, Number(text(key))])),
+    });
     toast({ text: "Saved." });
   };
   return (
@@ -40,13 +43,24 @@ function Overrides({ model, known, saved }: { model: string; known: models.Info;
     >
       <div className="fields">
         {figures.map(([key, label, value]) => (
-          <TextField key={key} label={label} type="number" min={0} step={key.endsWith("Price") ? "any" : 1} placeholder={String(value ?? "Unknown")} value={text(key)} onValue={(next) => setTyped({ ...typed, [key]: next })} />
+          <TextField
+            key={key}
+            label={label}
+            type="number"
+            min={0}
+            step={key.endsWith("Price") ? "any" : 1}
+            placeholder={String(value ?? "Unknown")}
+            value={text(key)}
+            onValue={(next) => setTyped({ ...typed, [key]: next })}
+          />
         ))}
       </div>
       <Failure error={action.error} />
       <div className="row">
         <span className="help grow">What you enter wins over the published figures, shown in grey.</span>
-        <Button type="submit" disabled={Object.keys(typed).length === 0}>Save</Button>
+        <Button type="submit" disabled={Object.keys(typed).length === 0}>
+          Save
+        </Button>
       </div>
     </form>
   );
@@ -62,15 +76,35 @@ export function Models() {
   const [removing, setRemoving] = useState("");
   return (
     <>
-      <PageHead title="Models" help="Keys go to the system keychain, never into a settings file." actions={<Button variant="primary" icon={Plus} onClick={() => setEditing("new")}>Add provider</Button>} />
+      <PageHead
+        title="Models"
+        help="Keys go to the system keychain, never into a settings file."
+        actions={
+          <Button variant="primary" icon={Plus} onClick={() => setEditing("new")}>
+            Add provider
+          </Button>
+        }
+      />
       <Failure error={error} />
       <Group title="Providers">
         <div className="list">
-          {providers?.length === 0 && <Empty icon={Cpu} title="No provider yet">Add a hosted provider with its key, or a server on this computer such as Ollama.</Empty>}
+          {providers?.length === 0 && (
+            <Empty icon={Cpu} title="No provider yet">
+              Add a hosted provider with its key, or a server on this computer such as Ollama.
+            </Empty>
+          )}
           {providers?.map((provider) => (
-            <ListRow key={provider.name} title={provider.name} help={provider.fromVariable ? `Key from ${provider.fromVariable}` : provider.baseUrl || provider.type}>
-              <Button aria-label={`Edit ${provider.name}`} onClick={() => setEditing(provider)}>Edit</Button>
-              {!provider.fromVariable && <IconButton label={`Remove ${provider.name}`} icon={Trash2} onClick={() => setRemoving(provider.name)} />}
+            <ListRow
+              key={provider.name}
+              title={provider.name}
+              help={provider.fromVariable ? `Key from ${provider.fromVariable}` : provider.baseUrl || provider.type}
+            >
+              <Button aria-label={`Edit ${provider.name}`} onClick={() => setEditing(provider)}>
+                Edit
+              </Button>
+              {!provider.fromVariable && (
+                <IconButton label={`Remove ${provider.name}`} icon={Trash2} onClick={() => setRemoving(provider.name)} />
+              )}
             </ListRow>
           ))}
         </div>
@@ -87,7 +121,12 @@ export function Models() {
       )}
       {editing && <ProviderDialog provider={editing === "new" ? undefined : editing} onClose={() => setEditing(undefined)} />}
       {removing && (
-        <Confirm title={`Remove ${removing}?`} action="Remove" onConfirm={() => void act("removeProvider", removing)} onClose={() => setRemoving("")}>
+        <Confirm
+          title={`Remove ${removing}?`}
+          action="Remove"
+          onConfirm={() => void act("removeProvider", removing)}
+          onClose={() => setRemoving("")}
+        >
           Its saved key is deleted. Your chats stay.
         </Confirm>
       )}

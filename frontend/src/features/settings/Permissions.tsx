@@ -13,9 +13,14 @@ import { Group, ListRow, PageHead } from "./Page";
 function Grant({ grant }: { grant: console.Grant }) {
   return (
     <div>
-      <ListRow title={grant.what} help={`${grant.chat ? `In “${grant.chat}”` : "Always"} · since ${new Date(grant.created).toLocaleDateString()}`}>
+      <ListRow
+        title={grant.what}
+        help={`${grant.chat ? `In “${grant.chat}”` : "Always"} · since ${new Date(grant.created).toLocaleDateString()}`}
+      >
         {grant.change && <Badge tone="warning">Suspended: it has changed</Badge>}
-        <Button aria-label={`Revoke ${grant.what}`} onClick={() => void act("revokeGrant", grant.id)}>Revoke</Button>
+        <Button aria-label={`Revoke ${grant.what}`} onClick={() => void act("revokeGrant", grant.id)}>
+          Revoke
+        </Button>
       </ListRow>
       {grant.change && (
         <div className="list-detail">
@@ -37,7 +42,11 @@ function DenyRules() {
         {rules.map((rule, i) => (
           <ListRow key={i} title={<code>{rule.tool ?? rule.command}</code>}>
             <Badge>{rule.tool ? "tool" : "command"}</Badge>
-            <IconButton label={`Remove the rule ${rule.tool ?? rule.command}`} icon={Trash2} onClick={() => void act("setDenied", rule, false)} />
+            <IconButton
+              label={`Remove the rule ${rule.tool ?? rule.command}`}
+              icon={Trash2}
+              onClick={() => void act("setDenied", rule, false)}
+            />
           </ListRow>
         ))}
         <form
@@ -47,8 +56,24 @@ function DenyRules() {
             action.run(() => call("setDenied", { [kind]: pattern.trim() }, true).then(() => setPattern("")));
           }}
         >
-          <Segments label="What to deny" value={kind} onValue={setKind} options={[["command", "Command"], ["tool", "Tool"]]} />
-          <input className="grow mono" aria-label="Pattern" required placeholder={kind === "tool" ? "github__delete_*" : "git push"} {...verbatim} value={pattern} onChange={(event) => setPattern(event.target.value)} />
+          <Segments
+            label="What to deny"
+            value={kind}
+            onValue={setKind}
+            options={[
+              ["command", "Command"],
+              ["tool", "Tool"],
+            ]}
+          />
+          <input
+            className="grow mono"
+            aria-label="Pattern"
+            required
+            placeholder={kind === "tool" ? "github__delete_*" : "git push"}
+            {...verbatim}
+            value={pattern}
+            onChange={(event) => setPattern(event.target.value)}
+          />
           <Button type="submit">Add rule</Button>
         </form>
       </div>
@@ -62,12 +87,21 @@ export function Permissions() {
   const { data: grants, error } = useQuery("listGrants", [], { refresh });
   return (
     <>
-      <PageHead title="Permissions" help="Reading a chat's folder is free. Edits, commands, paid calls and other people's tools ask first." />
+      <PageHead
+        title="Permissions"
+        help="Reading a chat's folder is free. Edits, commands, paid calls and other people's tools ask first."
+      />
       <Failure error={error} />
       <Group title="Allowed without asking">
         <div className="list">
-          {grants?.length === 0 && <Empty icon={ShieldCheck} title="Nothing yet">When a call asks in a chat, choose Remember. It will be listed here, and you can revoke it.</Empty>}
-          {grants?.map((grant) => <Grant key={grant.id} grant={grant} />)}
+          {grants?.length === 0 && (
+            <Empty icon={ShieldCheck} title="Nothing yet">
+              When a call asks in a chat, choose Remember. It will be listed here, and you can revoke it.
+            </Empty>
+          )}
+          {grants?.map((grant) => (
+            <Grant key={grant.id} grant={grant} />
+          ))}
         </div>
       </Group>
       <DenyRules />

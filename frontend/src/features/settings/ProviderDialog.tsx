@@ -11,7 +11,12 @@ import { Link } from "../../ui/Link";
 import { Failure, Notice } from "../../ui/Notice";
 
 const custom: settings.Provider = { name: "custom", type: "openai-compatible", baseUrl: "", apiKey: "" };
-const types: [string, string][] = [["openai-compatible", "OpenAI-compatible"], ["openai", "OpenAI Responses"], ["anthropic", "Anthropic"], ["google", "Google Gemini"]];
+const types: [string, string][] = [
+  ["openai-compatible", "OpenAI-compatible"],
+  ["openai", "OpenAI Responses"],
+  ["anthropic", "Anthropic"],
+  ["google", "Google Gemini"],
+];
 
 interface ProviderDialogProps {
   provider?: settings.Provider;
@@ -52,21 +57,30 @@ export default function ProviderDialog({ provider, testAtOnce, onClose }: Provid
   const chosen = model || (current ? "" : suggested);
   const save = async () => {
     await call("saveProvider", form, !provider);
-    if (chosen) await call("setDefaultModel", `${form.name.trim()}/${chosen}`, listed?.find((each) => each.id === chosen)?.contextWindow ?? 0);
+    if (chosen)
+      await call(
+        "setDefaultModel",
+        `${form.name.trim()}/${chosen}`,
+        listed?.find((each) => each.id === chosen)?.contextWindow ?? 0,
+      );
     onClose();
   };
 
   return (
     <Dialog
-      title={provider ? `Set up ${provider.name}` : "Connect a model"}
+      title={provider ? `Set up ${preset?.label ?? provider.name}` : "Connect a model"}
       onClose={onClose}
       onSubmit={() => saving.run(save)}
       footer={
         <>
-          <Button busy={testing.busy} onClick={() => test(form)}>Test connection</Button>
+          <Button busy={testing.busy} onClick={() => test(form)}>
+            Test connection
+          </Button>
           <span className="grow" />
           <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={saving.busy}>Save</Button>
+          <Button type="submit" variant="primary" busy={saving.busy}>
+            Save
+          </Button>
         </>
       }
     >
@@ -89,7 +103,13 @@ export default function ProviderDialog({ provider, testAtOnce, onClose }: Provid
           <Select label="API" value={form.type} options={types} onValue={(type) => edit({ type })} />
         </div>
       )}
-      <TextField label="Address" required={!preset} placeholder={preset?.baseUrl ?? "http://127.0.0.1:8000/v1"} value={form.baseUrl} onValue={(baseUrl) => edit({ baseUrl })} />
+      <TextField
+        label="Address"
+        required={!preset}
+        placeholder={preset?.baseUrl ?? "http://127.0.0.1:8000/v1"}
+        value={form.baseUrl}
+        onValue={(baseUrl) => edit({ baseUrl })}
+      />
       <TextField
         label={preset?.keyVariable ? "API key" : "API key (optional)"}
         help={preset?.keysUrl && <Link url={preset.keysUrl}>Get a key from {preset.label}</Link>}
@@ -97,11 +117,32 @@ export default function ProviderDialog({ provider, testAtOnce, onClose }: Provid
         onValue={(apiKey) => edit({ apiKey })}
       />
       {listed?.length ? (
-        <Select label="Model" value={chosen} options={[...(current ? [["", "Keep the current default"] as [string, string]] : []), ...listed.map(({ id }): [string, string] => [id, id])]} onValue={setModel} />
+        <Select
+          label="Model"
+          value={chosen}
+          options={[
+            ...(current ? [["", "Keep the current default"] as [string, string]] : []),
+            ...listed.map(({ id }): [string, string] => [id, id]),
+          ]}
+          onValue={setModel}
+        />
       ) : (
-        <TextField label="Model" help="Test the connection to choose from a list." required={!current && !suggested} placeholder={current ? "" : suggested} value={model} onValue={setModel} />
+        <TextField
+          label="Model"
+          help="Test the connection to choose from a list."
+          required={!current && !suggested}
+          placeholder={current ? "" : suggested}
+          value={model}
+          onValue={setModel}
+        />
       )}
-      {listed && <Notice tone={listed.length ? "good" : "warning"}>{listed.length ? `Connected. It offers ${plural(listed.length, "model")}.` : "Connected, but it lists no model. Download or load one there, then test again."}</Notice>}
+      {listed && (
+        <Notice tone={listed.length ? "good" : "warning"}>
+          {listed.length
+            ? `Connected. It offers ${plural(listed.length, "model")}.`
+            : "Connected, but it lists no model. Download or load one there, then test again."}
+        </Notice>
+      )}
       <Failure error={saving.error ?? testing.error} />
     </Dialog>
   );

@@ -24,7 +24,13 @@ export default function SettingsPage({ section }: { section: Section }) {
     <div className="settings">
       <nav className="settings-nav" aria-label="Settings sections">
         {Object.entries(sections).map(([key, { label, icon: Icon }]) => (
-          <button key={key} type="button" className="side-item" aria-current={key === section ? "page" : undefined} onClick={() => openSettings(key as Section)}>
+          <button
+            key={key}
+            type="button"
+            className="side-item"
+            aria-current={key === section ? "page" : undefined}
+            onClick={() => openSettings(key as Section)}
+          >
             <Icon aria-hidden /> {label}
           </button>
         ))}

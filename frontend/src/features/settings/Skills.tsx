@@ -6,7 +6,8 @@ import { Badge, CommandLine } from "../../ui/Notice";
 import { useSetup } from "../composer/useSetup";
 import { Group, ListRow, PageHead } from "./Page";
 
-const example = "---\nname: release-notes\ndescription: Write release notes from the git log.\n---\n\nRead the log since the last tag, then…";
+const example =
+  "---\nname: release-notes\ndescription: Write release notes from the git log.\n---\n\nRead the log since the last tag, then…";
 
 export function Skills() {
   const { setup } = useSetup(useApp((state) => state.chatId));
@@ -19,8 +20,12 @@ export function Skills() {
         help="Know-how that the model loads when it needs it. Type / in a chat to run one."
         actions={
           <>
-            <Button icon={RefreshCw} onClick={reload}>Refresh</Button>
-            <Button icon={FolderOpen} onClick={() => void act("openFolder", skillsDir)}>Open the folder</Button>
+            <Button icon={RefreshCw} onClick={reload}>
+              Refresh
+            </Button>
+            <Button icon={FolderOpen} onClick={() => void act("openFolder", skillsDir)}>
+              Open the folder
+            </Button>
           </>
         }
       />
@@ -32,7 +37,10 @@ export function Skills() {
           </ListRow>
         ))}
       </div>
-      <Group title="Add your own" help="Make a folder with a SKILL.md like this one, in the skills folder or in .agents/skills of a chat's folder. Only its name and description cost tokens until it is used.">
+      <Group
+        title="Add your own"
+        help="Make a folder with a SKILL.md like this one, in the skills folder or in .agents/skills of a chat's folder. Only its name and description cost tokens until it is used."
+      >
         <CommandLine text={example} />
       </Group>
     </>

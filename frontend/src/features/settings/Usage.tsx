@@ -34,7 +34,17 @@ function Days({ days, measure, format }: { days: usage.Row[]; measure(row: usage
   );
 }
 
-function Bars({ title, rows, measure, describe }: { title: string; rows: usage.Row[]; measure(row: usage.Row): number; describe(row: usage.Row): string }) {
+function Bars({
+  title,
+  rows,
+  measure,
+  describe,
+}: {
+  title: string;
+  rows: usage.Row[];
+  measure(row: usage.Row): number;
+  describe(row: usage.Row): string;
+}) {
   const peak = Math.max(...rows.map(measure)) || 1;
   if (rows.length === 0) return null;
   return (
@@ -59,12 +69,17 @@ function Limits() {
   const action = useAction();
   const money = { type: "number", min: 0, step: "any", placeholder: "No limit" };
   return (
-    <Group title="Spending limits" help="A chat pauses before a request could pass a limit. Only models with a known price count.">
+    <Group
+      title="Spending limits"
+      help="A chat pauses before a request could pass a limit. Only models with a known price count."
+    >
       <form
         className="list padded"
         onSubmit={(event) => {
           event.preventDefault();
-          action.run(() => call("setLimits", { chat: Number(chat), day: Number(day) }).then(() => toast({ text: "Limits saved." })));
+          action.run(() =>
+            call("setLimits", { chat: Number(chat), day: Number(day) }).then(() => toast({ text: "Limits saved." })),
+          );
         }}
       >
         <div className="stack">
@@ -95,15 +110,31 @@ export function Usage() {
         help="By the providers' own figures."
         actions={
           <>
-            <Segments label="Period" value={days} onValue={setDays} options={[["7", "7 days"], ["30", "30 days"], ["90", "90 days"]]} />
-            <Button icon={FileDown} onClick={() => void act("exportUsage", Number(days)).then((path) => path && toast({ text: `Saved to ${path}` }))}>Export CSV</Button>
+            <Segments
+              label="Period"
+              value={days}
+              onValue={setDays}
+              options={[
+                ["7", "7 days"],
+                ["30", "30 days"],
+                ["90", "90 days"],
+              ]}
+            />
+            <Button
+              icon={FileDown}
+              onClick={() => void act("exportUsage", Number(days)).then((path) => path && toast({ text: `Saved to ${path}` }))}
+            >
+              Export CSV
+            </Button>
           </>
         }
       />
       <Failure error={error} />
       {total?.requests === 0 && (
         <div className="list">
-          <Empty icon={ChartColumn} title="Nothing used in this period">Send a message, and its tokens and cost will show here.</Empty>
+          <Empty icon={ChartColumn} title="Nothing used in this period">
+            Send a message, and its tokens and cost will show here.
+          </Empty>
         </div>
       )}
       {report && total && total.requests > 0 && (
@@ -121,11 +152,36 @@ export function Usage() {
               </div>
             ))}
           </dl>
-          <Group title="By day" actions={<Segments label="Unit" value={shownUnit} onValue={setUnit} options={[["cost", "Cost"], ["tokens", "Tokens"]]} />}>
+          <Group
+            title="By day"
+            actions={
+              <Segments
+                label="Unit"
+                value={shownUnit}
+                onValue={setUnit}
+                options={[
+                  ["cost", "Cost"],
+                  ["tokens", "Tokens"],
+                ]}
+              />
+            }
+          >
             <Days days={report.days} measure={measure} format={shownUnit === "cost" ? dollars : (n) => `${compact(n)} tokens`} />
           </Group>
-          <Bars title="By model" rows={report.models} measure={measure} describe={(row) => `${plural(row.requests, "request")} · ${compact(row.input + row.output)} tokens · ${costOf(row)}`} />
-          <Bars title="By service" rows={report.services} measure={(row) => row.resultTokens} describe={(row) => `${plural(row.calls, "call")} · ${compact(row.resultTokens)} tokens sent · ${compact(row.savedTokens)} saved`} />
+          <Bars
+            title="By model"
+            rows={report.models}
+            measure={measure}
+            describe={(row) => `${plural(row.requests, "request")} · ${compact(row.input + row.output)} tokens · ${costOf(row)}`}
+          />
+          <Bars
+            title="By service"
+            rows={report.services}
+            measure={(row) => row.resultTokens}
+            describe={(row) =>
+              `${plural(row.calls, "call")} · ${compact(row.resultTokens)} tokens sent · ${compact(row.savedTokens)} saved`
+            }
+          />
         </>
       )}
       <Limits />

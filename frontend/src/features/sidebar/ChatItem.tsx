@@ -30,7 +30,11 @@ function Rename({ chat: { id, title }, onClose }: { chat: chat.Chat; onClose(): 
       title="Rename chat"
       onClose={onClose}
       onSubmit={() => action.run(() => call("renameChat", id, text).then(onClose))}
-      footer={<Button type="submit" variant="primary">Rename</Button>}
+      footer={
+        <Button type="submit" variant="primary">
+          Rename
+        </Button>
+      }
     >
       <TextField label="Title" value={text} onValue={setText} data-first onFocus={(event) => event.target.select()} />
       <Failure error={action.error} />
@@ -55,11 +59,21 @@ export const ChatItem = memo(function ChatItem({ chat, snippet }: { chat: chat.C
       </button>
       {near && (
         <Menu align="start" trigger={<IconButton label={`Options for ${chat.title}`} icon={Ellipsis} />}>
-          <MenuItem icon={Pencil} onSelect={() => setRenaming(true)}>Rename</MenuItem>
-          <MenuItem icon={chat.pinned ? PinOff : Pin} onSelect={() => void act("pinChat", chat.id, !chat.pinned)}>{chat.pinned ? "Unpin" : "Pin"}</MenuItem>
-          <MenuItem icon={FileDown} onSelect={() => void save(chat.id, "markdown")}>Export as Markdown</MenuItem>
-          <MenuItem icon={FileDown} onSelect={() => void save(chat.id, "json")}>Export as JSON</MenuItem>
-          <MenuItem icon={Trash2} danger onSelect={() => void remove(chat)}>Delete</MenuItem>
+          <MenuItem icon={Pencil} onSelect={() => setRenaming(true)}>
+            Rename
+          </MenuItem>
+          <MenuItem icon={chat.pinned ? PinOff : Pin} onSelect={() => void act("pinChat", chat.id, !chat.pinned)}>
+            {chat.pinned ? "Unpin" : "Pin"}
+          </MenuItem>
+          <MenuItem icon={FileDown} onSelect={() => void save(chat.id, "markdown")}>
+            Export as Markdown
+          </MenuItem>
+          <MenuItem icon={FileDown} onSelect={() => void save(chat.id, "json")}>
+            Export as JSON
+          </MenuItem>
+          <MenuItem icon={Trash2} danger onSelect={() => void remove(chat)}>
+            Delete
+          </MenuItem>
         </Menu>
       )}
       {renaming && <Rename chat={chat} onClose={() => setRenaming(false)} />}

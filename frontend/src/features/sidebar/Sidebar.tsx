@@ -76,7 +76,12 @@ export function Sidebar() {
         {!query && <kbd aria-hidden>{modifierKey}K</kbd>}
       </label>
       <div className="side-list">{query.trim() ? <Matches query={query} /> : <Chats />}</div>
-      <button type="button" className="side-item" aria-current={inSettings ? "page" : undefined} onClick={() => openSettings("models")}>
+      <button
+        type="button"
+        className="side-item"
+        aria-current={inSettings ? "page" : undefined}
+        onClick={() => openSettings("models")}
+      >
         <Settings aria-hidden /> Settings
       </button>
     </nav>

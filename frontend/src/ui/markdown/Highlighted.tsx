@@ -19,6 +19,9 @@ function render(nodes: RootContent[]): ReactNode {
 export default function Highlighted({ text, language }: { text: string; language: string }) {
   // While code streams in, only its settled part is coloured, in steps, so that typing stays smooth.
   const settled = useDeferredValue(text);
-  const coloured = useMemo(() => (lowlight.registered(language) ? render(lowlight.highlight(language, settled).children) : settled), [settled, language]);
+  const coloured = useMemo(
+    () => (lowlight.registered(language) ? render(lowlight.highlight(language, settled).children) : settled),
+    [settled, language],
+  );
   return text.startsWith(settled) ? [coloured, text.slice(settled.length)] : text;
 }

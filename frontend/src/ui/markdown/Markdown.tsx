@@ -8,8 +8,14 @@ import { deferred } from "../deferred";
 import { hostOf, Link } from "../Link";
 import { decodeEntities, lex, type Lexed } from "./lex";
 
-const Highlighted = deferred(() => import("./Highlighted"), ({ text }) => text);
-const Maths = deferred(() => import("./Maths"), ({ tex }) => tex);
+const Highlighted = deferred(
+  () => import("./Highlighted"),
+  ({ text }) => text,
+);
+const Maths = deferred(
+  () => import("./Maths"),
+  ({ tex }) => tex,
+);
 
 type AnyToken = MarkedToken | { type: "math" | "displayMath"; raw: string; text: string };
 
@@ -36,7 +42,8 @@ const Block = memo(
 
 function render(token: AnyToken, depth: number): ReactNode {
   if (depth > deepest) return token.raw;
-  const all = (tokens: Token[] = []) => tokens.map((child, i) => <Fragment key={i}>{render(child as AnyToken, depth + 1)}</Fragment>);
+  const all = (tokens: Token[] = []) =>
+    tokens.map((child, i) => <Fragment key={i}>{render(child as AnyToken, depth + 1)}</Fragment>);
   switch (token.type) {
     case "space":
     case "def":
@@ -59,7 +66,13 @@ function render(token: AnyToken, depth: number): ReactNode {
     case "hr":
       return createElement(token.type);
     case "html":
-      return /^<br\s*\/?>$/i.test(token.raw) ? <br /> : token.block ? <p className="literal">{token.raw.trimEnd()}</p> : token.raw;
+      return /^<br\s*\/?>$/i.test(token.raw) ? (
+        <br />
+      ) : token.block ? (
+        <p className="literal">{token.raw.trimEnd()}</p>
+      ) : (
+        token.raw
+      );
     case "codespan":
       return <code>{token.text}</code>;
     case "code":
@@ -69,12 +82,16 @@ function render(token: AnyToken, depth: number): ReactNode {
     case "image":
       return <RemoteImage key={token.href} url={decodeEntities(token.href)} alt={token.text} />;
     case "list":
-      return createElement(token.ordered ? "ol" : "ul", { start: token.start || undefined }, token.items.map((item, i) => (
-        <li key={i} className={item.task ? "task" : undefined}>
-          {item.task && <input type="checkbox" checked={item.checked} disabled aria-label={item.checked ? "Done" : "To do"} />}
-          {all(item.tokens)}
-        </li>
-      )));
+      return createElement(
+        token.ordered ? "ol" : "ul",
+        { start: token.start || undefined },
+        token.items.map((item, i) => (
+          <li key={i} className={item.task ? "task" : undefined}>
+            {item.task && <input type="checkbox" checked={item.checked} disabled aria-label={item.checked ? "Done" : "To do"} />}
+            {all(item.tokens)}
+          </li>
+        )),
+      );
     case "table":
       return <Table token={token} all={all} />;
     case "math":

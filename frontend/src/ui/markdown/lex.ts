@@ -17,7 +17,12 @@ const marked = new Marked({
   extensions: [
     math("displayMath", "block", /^ {0,3}(?:\$\$((?:[^$]|\$(?!\$))+)\$\$|\\\[([^]+?)\\\]) *(?:\n+|$)/, /(?!)/),
     // "$5 and $10" is money: maths hugs its dollars, and no digit follows the last one.
-    math("math", "inline", /^(?:\$\$([^$]+)\$\$|\\\(([^]+?)\\\)|\\\[(\s[^]+?\s)\\\]|\$([^\s$](?:[^$\n`]*[^\s$\\])?)\$(?![\w$]))/, /\$|\\[([]/),
+    math(
+      "math",
+      "inline",
+      /^(?:\$\$([^$]+)\$\$|\\\(([^]+?)\\\)|\\\[(\s[^]+?\s)\\\]|\$([^\s$](?:[^$\n`]*[^\s$\\])?)\$(?![\w$]))/,
+      /\$|\\[([]/,
+    ),
   ],
 });
 
@@ -32,7 +37,10 @@ export function lex(text: string, earlier?: Lexed): Lexed {
   const settled = earlier?.blocks.slice(0, -stillOpen) ?? [];
   const prefix = settled.map((block) => block.raw).join("");
   try {
-    return { text, blocks: text.startsWith(prefix) ? [...settled, ...marked.lexer(text.slice(prefix.length))] : marked.lexer(text) };
+    return {
+      text,
+      blocks: text.startsWith(prefix) ? [...settled, ...marked.lexer(text.slice(prefix.length))] : marked.lexer(text),
+    };
   } catch {
     // Thousands of nested quotes overflow the stack.
     return { text, blocks: [{ type: "code", raw: text, text }] };
@@ -40,5 +48,8 @@ export function lex(text: string, earlier?: Lexed): Lexed {
 }
 
 export function decodeEntities(text: string): string {
-  return text.replace(/&#?\w+;/g, (entity) => new DOMParser().parseFromString(`<p>${entity}`, "text/html").body.textContent ?? entity);
+  return text.replace(
+    /&#?\w+;/g,
+    (entity) => new DOMParser().parseFromString(`<p>${entity}`, "text/html").body.textContent ?? entity,
+  );
 }

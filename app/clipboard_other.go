@@ -1,0 +1,8 @@
+//go:build !linux || !desktop
+
+package main
+
+import "tokeny/internal/window"
+
+// Pasted has nothing to add: these webviews give pasted files and images to the page itself.
+func (d *desktop) Pasted() window.Pasted { return window.Pasted{} }
