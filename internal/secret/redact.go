@@ -13,9 +13,14 @@ const Mask = "[redacted]"
 const keyShapes = `\b(?:sk-[A-Za-z0-9_-]{20,}|[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|gh[pousr]_[A-Za-z0-9]{30,}|` +
 	`github_pat_\w{30,}|glpat-[\w-]{20,}|xox[abeprs]-[A-Za-z0-9-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35}|` +
 	`npm_[A-Za-z0-9]{36}|hf_[A-Za-z0-9]{30,}|tvly-[\w-]{20,}|sntry[su]_[\w+/=]{30,}|ntn_[A-Za-z0-9]{30,}|` +
+	`whsec_[A-Za-z0-9+/]{24,}|SG\.[\w-]{20,}\.[\w-]{30,}|hooks\.slack\.com/services/[\w/]{20,}|` +
 	`eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})`
 
-type patterns struct{ pem, shape, urlPassword, header, bearer, assignment *regexp.Regexp }
+type patterns struct {
+	pem, shape, urlPassword, header, bearer, assignment *regexp.Regexp
+	// Each of these has what comes before a value, with the name inside it, then the value and what follows.
+	typed, element, option *regexp.Regexp
+}
 
 var compiled = sync.OnceValue(func() patterns {
 	return patterns{
@@ -23,7 +28,10 @@ var compiled = sync.OnceValue(func() patterns {
 		shape:       regexp.MustCompile(keyShapes),
 		urlPassword: regexp.MustCompile(`(://[^\s/:@"']*:)([^\s/"']+)(@[\w\[])`),
 		header:      regexp.MustCompile(`(?i)^(\W*(?:proxy-)?(?:authorization|(?:set-)?cookie): +)(\S+[ =]\S.*|[\w.~+/=-]{16,}\s*$)`),
-		bearer:      regexp.MustCompile(`\b((?i:bearer)|Basic) +([\w.~+/=-]{8,})`),
+		bearer:      regexp.MustCompile(`\b((?i:bearer|authorization: token)|Basic) +([\w.~+/=-]{8,})`),
+		typed:       regexp.MustCompile(`((\w+)(?:: *| +)&?(?i:str|string) *= *["'])([^"']+)(["'])`),
+		element:     regexp.MustCompile(`(<([\w.-]+)>)([^<\s]+)(</)`),
+		option:      regexp.MustCompile(`(\B--([\w-]+) +["']?)([^\s"'<$-][^\s"']*\d[^\s"']*)()`),
 		assignment: regexp.MustCompile(`([\w.-]+)(\\?["']?[ \t]*(?::=|=>|=|:)[ \t]*)` +
 			`(\\"[^"\\]*\\"|"(?:[^"\\]|\\.)*"|'[^']*'|[^\s"'\\,;&]+)`),
 	}
@@ -38,7 +46,7 @@ func NamesSecret(name string) bool {
 		return -1
 	}, name)
 	for _, ending := range [...]string{"password", "passwd", "passphrase", "secret", "token", "apikey", "accesskey",
-		"secretkey", "privatekey", "signingkey", "encryptionkey", "credential", "credentials", "authorization", "cookie", "passwordhash"} {
+		"secretkey", "privatekey", "signingkey", "encryptionkey", "credential", "credentials", "authorization", "cookie", "passwordhash", "accountkey"} {
 		if strings.HasSuffix(flat, ending) {
 			return true
 		}
@@ -48,7 +56,14 @@ func NamesSecret(name string) bool {
 			return true
 		}
 	}
-	return strings.HasPrefix(name, "SECRET_")
+	if name == strings.ToUpper(name) && containsAny(name, "PASSWORD_", "SECRET_", "API_KEY_", "TOKEN_") {
+		for _, stage := range [...]string{"_PROD", "_PRODUCTION", "_STAGING", "_DEV", "_TEST", "_LIVE"} {
+			if strings.HasSuffix(name, stage) {
+				return true
+			}
+		}
+	}
+	return strings.HasPrefix(name, "SECRET_") || name == "Pwd"
 }
 
 // Looks reports whether a named value should be treated as a secret. A reference such as ${KEY} is not one.
@@ -80,7 +95,7 @@ func Redact(text string) string {
 // redactLine tries a pattern only where a substring says that it can match, as the patterns are slow.
 func redactLine(line string) string {
 	if containsAny(line, "sk-", "k_live", "k_test", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox",
-		"AKIA", "ASIA", "AIza", "npm_", "hf_", "tvly-", "sntry", "ntn_", "eyJ") {
+		"AKIA", "ASIA", "AIza", "npm_", "hf_", "tvly-", "sntry", "ntn_", "eyJ", "whsec_", "SG.", "hooks.slack") {
 		line = compiled().shape.ReplaceAllLiteralString(line, Mask)
 	}
 	if strings.Contains(line, "://") && strings.Contains(line, "@") {
@@ -92,7 +107,7 @@ func redactLine(line string) string {
 		})
 	}
 	lower := strings.ToLower(line)
-	if containsAny(lower, "bearer ", "basic ") {
+	if containsAny(lower, "bearer ", "basic ", "authorization: token ") {
 		line = replace(compiled().bearer, line, func(m []string) string {
 			if strings.IndexFunc(m[2][1:], func(r rune) bool { return unicode.IsUpper(r) || unicode.IsDigit(r) }) < 0 && len(m[2]) < 20 {
 				return m[0] // prose, such as "Basic authentication"
@@ -103,22 +118,39 @@ func redactLine(line string) string {
 	if containsAny(lower, "authorization:", "cookie:") && !containsAny(line, Mask, "$", `"`, "(") {
 		line = compiled().header.ReplaceAllString(line, "${1}"+Mask)
 	}
-	if containsAny(lower, "pass", "secret", "token", "key", "credential", "auth", "cookie", "_pwd", "_pat") {
+	if containsAny(lower, "pass", "secret", "token", "key", "credential", "auth", "cookie", "pwd", "_pat") {
+		line = redactNamed(line, compiled().typed, strings.Contains(line, "=") && containsAny(lower, "str =", "str=", "string =", "string="))
+		line = redactNamed(line, compiled().element, strings.Contains(line, "</"))
+		line = redactNamed(line, compiled().option, strings.Contains(line, "--"))
 		line = redactAssignments(line)
 	}
 	return line
 }
 
+func redactNamed(line string, pattern *regexp.Regexp, mayMatch bool) string {
+	if !mayMatch {
+		return line
+	}
+	return replace(pattern, line, func(m []string) string {
+		if !NamesSecret(m[2]) || isPlaceholder(m[3]) {
+			return m[0]
+		}
+		return m[1] + Mask + m[4]
+	})
+}
+
 func redactAssignments(line string) string {
 	var out strings.Builder
-	for {
+	for quotes := 0; ; {
 		at := compiled().assignment.FindStringSubmatchIndex(line)
 		if at == nil {
 			return out.String() + line
 		}
 		name, joint, value := line[at[2]:at[3]], line[at[4]:at[5]], line[at[6]:at[7]]
 		quote := value[:len(value)-len(strings.TrimLeft(value, `\"'`))]
-		if !NamesSecret(name) || !isLiteralSecret(name, joint, strings.Trim(value, `\"'`), quote != "", line[at[7]:]) {
+		// In `"token=" + next`, the quote ends a string instead of starting a value.
+		quotes += strings.Count(line[:at[6]], `"`) - strings.Count(line[:at[6]], `\"`)
+		if !NamesSecret(name) || quote == `"` && quotes%2 == 1 && strings.ContainsAny(value[1:2], " ,+)") || !isLiteralSecret(name, joint, strings.Trim(value, `\"'`), quote != "", line[at[7]:]) {
 			out.WriteString(line[:at[6]]) // the value may hold an assignment itself, as a URL does
 			line = line[at[6]:]
 			continue
@@ -145,6 +177,13 @@ func isLiteralSecret(name, joint, value string, quoted bool, rest string) bool {
 	if NamesSecret(value) && !strings.ContainsAny(value, "0123456789") && (strings.Contains(value, ".") || strings.EqualFold(name[strings.LastIndex(name, ".")+1:], strings.TrimRight(value, ")}"))) {
 		return false // passed on from a variable: token=token, password: user.password
 	}
+	if strings.HasSuffix(joint, " = ") && len(value) <= 3 && strings.Trim(value, "0123456789") == "" {
+		return false // a size or a constant
+	}
+	if field := strings.TrimRight(value, ")}"); strings.Contains(joint, ":") && (field != value || strings.HasPrefix(rest, ",")) &&
+		strings.IndexFunc(field, func(r rune) bool { return !unicode.IsLetter(r) && r != '.' }) < 0 && strings.Contains(field, ".") {
+		return false // a field in a literal: {"x-api-key": p.Key}
+	}
 	if joint == "=" || name == strings.ToUpper(name) {
 		return true
 	}
@@ -154,7 +193,7 @@ func isLiteralSecret(name, joint, value string, quoted bool, rest string) bool {
 }
 
 func isPlaceholder(value string) bool {
-	return value == "" || value == Mask || containsAny(value, "${", "{{", "%s", "%v") ||
+	return value == "" || value == Mask || containsAny(value, "${", "{{", "%s", "%v", "%r", "%q", "{}") || value == "Bearer " || value == "Basic " ||
 		strings.HasPrefix(value, "<") && strings.HasSuffix(value, ">") ||
 		strings.HasPrefix(value, "$") && value == strings.ToUpper(value)
 }

@@ -54,6 +54,9 @@ func TestRedactMasksSecrets(t *testing.T) {
 		"https://x.test/?q=1&access_token=hunter2&b=2", "X-Api-Key: hunter2", "--client-secret=hunter2",
 		"-----BEGIN RSA PRIVATE KEY-----\nhunter2\n-----END RSA PRIVATE KEY-----", "use sk-hunter2" + strings.Repeat("a", 30),
 		"ghp_hunter2" + strings.Repeat("a", 30), "Server=db;Password=hunter2;User=me",
+		"<password>hunter2</password>", "mysql --password hunter2 db", "AccountName=a;AccountKey=hunter2==;", "Server=a;Pwd=hunter2;", "DB_PASSWORD_PROD=hunter2",
+		`curl -H "Authorization: token hunter2hunter2" x`, `const apiKey: string = "hunter2";`, `var password string = "hunter2"`,
+		"whsec_hunter2" + strings.Repeat("a", 30), "https://hooks.slack.com/services/T0000/B0000/hunter2hunter2", `say "x" token="hunter2"`,
 	} {
 		if got := Redact(text); strings.Contains(got, "hunter2") || !strings.Contains(got, Mask) {
 			t.Errorf("%q became %q", text, got)
@@ -67,6 +70,8 @@ func TestRedactLeavesCodeReadable(t *testing.T) {
 		"func f(token string) {", `apiKey = os.environ["KEY"]`, "self.token = token", "login(password=password)",
 		"const secret = process.env.SECRET", "API_KEY=${API_KEY}", "Basic authentication is simple", "https://user@example.com/a:b",
 		"Token: tok,", `"Authorization": "Bearer ${TOKEN}"`, "the task-management-and-planning-tool", "primary_key=True",
+		`url := "/?token=" + token + "&a"`, `{"x-api-key": p.Key}`, `{"Authorization": "Bearer " + key}`, "const bytesPerToken = 16",
+		`raise Error("Invalid token: %r" % value)`, "use --token to log in", "<token>${TOKEN}</token>", "PWD=/home/me",
 	} {
 		if got := Redact(text); got != text {
 			t.Errorf("%q became %q", text, got)
