@@ -56,8 +56,8 @@ func (r *rig) localErrands() []errand {
 	orders := func(i int) string {
 		return fmt.Sprintf("(%d, 'customer%d@example.com', %d, 'shipped'),", i, i%97, i*37%500)
 	}
-	dump := "CREATE TABLE orders(id, email, total, state); INSERT INTO orders VALUES " + repeat(2000, orders) + "(2000, 'late@example.com', 5, 'refunded')"
-	r.sqlite("shop.db", dump)
+	rows := repeat(2000, orders) + "(2000, 'late@example.com', 5, 'refunded')"
+	r.sqlite("shop.db", "CREATE TABLE orders(id, email, total, state); INSERT INTO orders VALUES "+rows)
 	return []errand{
 		{"definition", source, object{"source": "files", "query": "ParseDuration"}, "func ParseDuration(s string) (Duration, error)",
 			r.output(source, "rg", "-n", "ParseDuration", ".") + r.read(source, "time", "format.go")},
@@ -65,7 +65,7 @@ func (r *rig) localErrands() []errand {
 			r.output(source, "rg", "-n", "DefaultMaxHeaderBytes", ".") + r.read(source, "net", "http", "server.go")},
 		{"changes", r.root, object{"source": "git"}, "text/replace.go.txt", r.git("status") + r.git("log", "-5") + r.git("diff")},
 		{"tests", r.root, object{"name": "validate", "command": "go", "args": []string{"test", "-v", "."}}, "total is 41, want 42", r.output(r.root, "go", "test", "-v", ".")},
-		{"sql", r.root, object{"source": "sqlite", "path": "shop.db", "query": "SELECT * FROM orders WHERE state = 'refunded'"}, "late@example.com", dump},
+		{"sql", r.root, object{"source": "sqlite", "path": "shop.db", "query": "SELECT * FROM orders ORDER BY id DESC"}, "late@example.com", rows},
 	}
 }
 

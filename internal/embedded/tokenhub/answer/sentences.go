@@ -10,7 +10,9 @@ import (
 
 const (
 	shortestSentence, longestSentence = 30, 500
-	summarizedPages                   = 3
+	// A sentence that scores less than this part of the best one only shares a common word with the query.
+	leastShare      = 0.35
+	summarizedPages = 3
 )
 
 // Snippet is a sentence of a page.
@@ -57,6 +59,20 @@ func sentencesOf(markdown string) (sentences []string) {
 	return sentences
 }
 
+// rankSentences also reads a question as the statement that answers it: "who was X" is answered by "X was".
+func rankSentences(sentences []string, query string) []rank.Hit {
+	scores := rank.Texts(sentences).Scores(rank.Query(query))
+	if words := strings.Fields(strings.ToLower(strings.TrimRight(query, "? "))); len(words) > 2 && slices.Contains([]string{"is", "are", "was", "were"}, words[1]) {
+		statement := strings.Join(words[2:], " ") + " " + words[1] + " "
+		for i, sentence := range sentences {
+			if strings.HasPrefix(strings.ToLower(sentence), statement) {
+				scores[i] *= 2
+			}
+		}
+	}
+	return rank.Top(scores, len(scores))
+}
+
 // Summary joins the best sentence of each of the best pages, each with its page's number, and returns the best
 // sentences of all. It is empty when no sentence shares a word with the query.
 func Summary(pages []Page, query string) (summary string, snippets []Snippet) {
@@ -70,9 +86,10 @@ func Summary(pages []Page, query string) (summary string, snippets []Snippet) {
 	snippets = []Snippet{}
 	var quoted []string
 	told, seen := []int{}, map[string]bool{}
-	for _, hit := range rank.Texts(sentences).Search(query, len(sentences)) {
+	hits := rankSentences(sentences, query)
+	for _, hit := range hits {
 		sentence, p := sentences[hit.Index], owners[hit.Index]
-		if seen[sentence] {
+		if seen[sentence] || hit.Score < leastShare*hits[0].Score {
 			continue
 		}
 		seen[sentence] = true

@@ -43,7 +43,7 @@ func newQuery(text string) (q *query, err error) {
 	compile := func(joint string, literals ...string) *pattern.Pattern {
 		quoted := make([]string, len(literals))
 		for i, literal := range literals {
-			quoted[i] = regexp.QuoteMeta(literal)
+			quoted[i] = strings.ReplaceAll(regexp.QuoteMeta(literal), "İ", "[İi]")
 		}
 		compiled, problem := pattern.Compile(strings.Join(quoted, joint), true)
 		err = errors.Join(err, problem)
