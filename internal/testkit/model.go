@@ -168,7 +168,7 @@ func (r Reply) write(w http.ResponseWriter, stream bool, number int) {
 			"function": object{"name": call.Name, "arguments": call.Arguments}})
 	}
 	message := object{"role": "assistant", "content": r.Text, "reasoning_content": r.Reasoning, "tool_calls": calls}
-	end := object{"choices": []object{{"index": 0, "delta": object{}, "message": message, "finish_reason": "stop"}}}
+	end := object{"choices": []object{{"index": 0, "message": message, "finish_reason": "stop"}}}
 	if r.Input > 0 {
 		end["usage"] = object{"prompt_tokens": r.Input, "completion_tokens": r.Output}
 	}
@@ -186,7 +186,7 @@ func (r Reply) write(w http.ResponseWriter, stream bool, number int) {
 		_ = http.NewResponseController(w).Flush()
 		return
 	}
-	delete(end["choices"].([]object)[0], "message")
+	end["choices"] = []object{{"index": 0, "delta": object{}, "finish_reason": "stop"}}
 	send(end)
 	_, _ = io.WriteString(w, "data: [DONE]\n\n")
 }
