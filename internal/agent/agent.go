@@ -45,6 +45,8 @@ type Turn struct {
 
 	// Save stores a message and gives it its id. keep lists more handles that must live as long as the chat.
 	Save func(message *chat.Message, keep ...string) error
+	// Spend records the usage of a reply that is paid for but not saved: a summary, or one that broke off.
+	Spend func(reply *chat.Message) error
 	// SavePrompt stores the prompt after a tool has been set aside.
 	SavePrompt func(*Prompt) error
 	// Sections returns what the model should know now, or nil if that is as it was at the last call.
@@ -63,6 +65,7 @@ type run struct {
 	callIDs  map[string]bool
 	repeats  repeatWatch
 	noStream bool
+	warned   bool // that the limit cannot hold for this model
 	sections []Section
 	toldAt   *outgoing // the history that sections were last compared with
 }

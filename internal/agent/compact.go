@@ -38,10 +38,15 @@ func (r *run) compact(ctx context.Context) error {
 	old := r.outgoing
 	part := chat.Part{Kind: chat.CheckpointPart, Text: old.summary, Checkpoint: &chat.Checkpoint{Summarised: old.checkpoint.Summarised}}
 	message := &chat.Message{Role: chat.User, Parts: []chat.Part{part}}
-	preview := func() *outgoing { return newOutgoing(append(slices.Clip(r.History), message), r.Model, old.load) }
+	// A preview is judged by its estimate alone, as the provider's figures are for the longer prompt.
+	preview := func() *outgoing {
+		o := newOutgoing(append(slices.Clip(r.History), message), r.Model, func(string) ([]byte, error) { return nil, nil })
+		o.closeCalls()
+		return o
+	}
 
 	part.Checkpoint.Shrunk = max(old.checkpoint.Shrunk, old.idBefore(old.tailStart(free/4)))
-	if shrunk := preview(); shrunk.size(0) > free*2/3 {
+	if shrunk := preview(); shrunk.tokens > free*2/3 {
 		if cut := shrunk.tailStart(free / 4); shrunk.idBefore(cut) > old.checkpoint.Summarised {
 			r.OnStatus("Summarising the earlier part of this chat to make room.")
 			part.Checkpoint.Summarised = shrunk.idBefore(cut)
@@ -50,10 +55,10 @@ func (r *run) compact(ctx context.Context) error {
 			}
 		}
 	}
-	if preview().size(0) > free { // the newest results alone are too much
+	if preview().tokens > free { // the newest results alone are too much
 		part.Checkpoint.Shrunk = old.lastID
 	}
-	if after := preview().size(0); after > free || after >= old.tokens {
+	if after := preview().tokens; after > free || after >= old.tokens {
 		return tooLong
 	}
 	keep, err := r.storeShrunk(old.checkpoint.Shrunk, part.Checkpoint.Shrunk)
@@ -108,12 +113,14 @@ func (r *run) summarise(ctx context.Context, checkpoint *chat.Message, messages 
 	const longestNotes, smallestPiece = 2000, 200
 	budget = min(budget, longestNotes)
 	notes, rest := "", transcript(messages)
-	total := &chat.Usage{}
 	for pieceSize := r.room() / 2; rest != ""; {
 		piece, _ := tokens.Cut(rest, pieceSize)
 		text := "Notes so far:\n" + notes + "\n\nTranscript:\n" + piece
 		request := &llm.Request{Model: r.Model.ID, System: fmt.Sprintf(summariser, budget/2), Messages: []*chat.Message{chat.Text(chat.User, text)}}
 		reply, err := r.ask(ctx, request, tokens.Estimate(request.System+text), func(llm.Delta) {})
+		if err := r.spend(reply); err != nil {
+			return err
+		}
 		var refusal *llm.Error
 		if errors.As(err, &refusal) && refusal.Class == llm.Overflow && pieceSize > smallestPiece {
 			pieceSize /= 2
@@ -127,13 +134,12 @@ func (r *run) summarise(ctx context.Context, checkpoint *chat.Message, messages 
 		}
 		notes, _ = tokens.Cut(reply.Text(), budget)
 		rest = rest[len(piece):]
-		addUsage(total, reply.Usage)
 	}
 	if request := r.requestUnderWay(checkpoint.Parts[0].Checkpoint.Summarised); request != "" {
 		request, _ = tokens.Cut(request, budget/2)
 		notes += "\n\nThe user's latest request, word for word:\n" + request
 	}
-	checkpoint.Parts[0].Text, checkpoint.Model, checkpoint.Usage = notes, r.Model.Ref, total
+	checkpoint.Parts[0].Text = notes
 	return nil
 }
 
@@ -165,18 +171,4 @@ func transcript(messages []*chat.Message) string {
 		}
 	}
 	return out.String()
-}
-
-func addUsage(total, more *chat.Usage) {
-	total.Input += more.Input
-	total.Output += more.Output
-	total.CacheRead += more.CacheRead
-	total.CacheWrite += more.CacheWrite
-	if more.Cost != nil {
-		cost := *more.Cost
-		if total.Cost != nil {
-			cost += *total.Cost
-		}
-		total.Cost = &cost
-	}
 }

@@ -63,6 +63,9 @@ func (o *outgoing) add(message *chat.Message) {
 	if message.Role != chat.Tool {
 		o.closeCalls()
 	}
+	if message.Role == chat.Assistant {
+		o.addReply(message)
+	}
 	o.lastID = message.ID
 	switch message.Role {
 	case chat.Tool:
@@ -71,8 +74,6 @@ func (o *outgoing) add(message *chat.Message) {
 		}
 	case chat.User:
 		o.addUser(message)
-	case chat.Assistant:
-		o.addReply(message)
 	}
 }
 
@@ -144,6 +145,7 @@ func (o *outgoing) addReply(message *chat.Message) {
 	if usage := message.Usage; usage != nil && own && !usage.Estimated {
 		o.measured, o.measuredAt = usage.Input, o.tokens
 	}
+	o.lastID = message.ID // only now, or a summary that ends at the "Continue." would swallow the reply unread
 	o.push(reply)
 }
 

@@ -42,7 +42,17 @@ func (r *run) nextReply(ctx context.Context) (*chat.Message, error) {
 		if mended, err := r.mend(refusal); !mended {
 			return reply, errors.Join(refusal, err)
 		}
+		if err := r.spend(reply); err != nil {
+			return nil, err
+		}
 	}
+}
+
+func (r *run) spend(reply *chat.Message) error {
+	if reply == nil {
+		return nil
+	}
+	return r.Spend(reply)
 }
 
 // mend changes the next request so that a refusal will not repeat, if it can.
@@ -72,11 +82,11 @@ func (r *run) mend(refusal *llm.Error) (mended bool, err error) {
 
 // ask makes one request within the spending limits, and retries rate limits and outages.
 func (r *run) ask(ctx context.Context, request *llm.Request, size int, onDelta func(llm.Delta)) (*chat.Message, error) {
-	if err := r.limitOutput(request, size); err != nil {
-		return nil, err
-	}
 	waits := backoff.NewExponentialBackOff(backoff.WithInitialInterval(500*time.Millisecond), backoff.WithMultiplier(2), backoff.WithRandomizationFactor(0.25))
 	for retry := 1; ; retry++ {
+		if err := r.limitOutput(request, size); err != nil {
+			return nil, err
+		}
 		reply, err := r.Model.Ask(ctx, request, size, onDelta)
 		var failure *llm.Error
 		if !errors.As(err, &failure) || ctx.Err() != nil {
@@ -86,6 +96,9 @@ func (r *run) ask(ctx context.Context, request *llm.Request, size int, onDelta f
 		wait := max(waits.NextBackOff(), failure.RetryAfter)
 		if retry > allowed || wait > longestWait {
 			return reply, err
+		}
+		if err := r.spend(reply); err != nil {
+			return nil, err
 		}
 		r.OnStatus(fmt.Sprintf("%s Retry %d of %d in %s.", failure.Message, retry, allowed, max(wait.Round(time.Second), time.Second)))
 		select {
@@ -106,7 +119,7 @@ func (m Model) Ask(ctx context.Context, request *llm.Request, size int, onDelta 
 		}
 		onDelta(delta)
 	})
-	if reply == nil || err != nil && len(reply.Parts) == 0 {
+	if reply == nil || err != nil && len(reply.Parts) == 0 && reply.Usage == nil {
 		return nil, err
 	}
 	reply.Role, reply.Model = chat.Assistant, m.Ref
@@ -135,11 +148,18 @@ func (r *run) limitOutput(request *llm.Request, size int) error {
 	}
 	// The prompt is priced as if none of it were cached, with a margin for the estimate.
 	prompt := chat.Usage{Input: size * 5 / 4}
-	base, known := r.Model.Cost(prompt)
+	base, _ := r.Model.Cost(prompt)
 	prompt.Output = leastUsefulReply
-	least, _ := r.Model.Cost(prompt)
+	least, known := r.Model.Cost(prompt)
+	if !known {
+		least, known = r.lastCharge()
+		base = least
+	}
 	switch {
-	case !known || least == 0:
+	case !known && !r.warned:
+		r.warned = true
+		r.OnStatus(fmt.Sprintf("The price of %s is unknown, so %s may not hold. Set its price in Settings > Models.", r.Model.Ref, limit))
+	case least == 0:
 	case least > left:
 		return &Pause{chat.StopLimit, fmt.Sprintf("Paused: the next request could pass %s. Limits are in Settings > Usage, or under \"limits\" in config.json.", limit)}
 	case least > base:
@@ -149,4 +169,14 @@ func (r *run) limitOutput(request *llm.Request, size int) error {
 		}
 	}
 	return nil
+}
+
+// lastCharge is what the provider itself said that this model's last reply cost, as some do.
+func (r *run) lastCharge() (usd float64, known bool) {
+	for _, message := range slices.Backward(r.History) {
+		if message.Model == r.Model.Ref && message.Usage != nil && message.Usage.Cost != nil {
+			return *message.Usage.Cost, true
+		}
+	}
+	return 0, false
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,11 +18,14 @@ func (p *program) ask() *cobra.Command {
 	command := p.command("ask [flags] PROMPT", "Run a turn of a chat and save it; - reads the prompt from standard input", cobra.MinimumNArgs(1), func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
 		if out.Text = strings.Join(args, " "); out.Text == "-" {
-			text, err := io.ReadAll(io.LimitReader(p.In, conversation.LargestAttachment))
+			text, err := p.readInput()
 			if err != nil {
 				return err
 			}
 			out.Text = string(text)
+		}
+		if strings.TrimSpace(out.Text) == "" && len(files) == 0 {
+			return wrongCall{errors.New("the prompt is empty")}
 		}
 		if command.Flags().Changed("root") {
 			out.Setup.Workspace = p.host.Root

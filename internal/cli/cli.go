@@ -94,6 +94,19 @@ func (p *program) command(use, short string, args cobra.PositionalArgs, work fun
 	}}
 }
 
+// readInput reads standard input as text; PowerShell sends it with a byte order mark.
+func (p *program) readInput() ([]byte, error) {
+	const largest = 64 << 20
+	data, err := io.ReadAll(io.LimitReader(p.In, largest+1))
+	if len(data) > largest {
+		return nil, fmt.Errorf("standard input is larger than the limit of %d MB", largest>>20)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return config.Decode(data)
+}
+
 // note writes a line of progress.
 func (p *program) note(format string, args ...any) {
 	_, _ = fmt.Fprintln(p.Err, inert(fmt.Sprintf(format, args...)))

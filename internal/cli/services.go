@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -137,7 +136,7 @@ func (p *program) sources(path string) ([]importer.Source, error) {
 	if path != "-" {
 		return p.host.Console.Sources(path)
 	}
-	text, err := io.ReadAll(io.LimitReader(p.In, 64<<20))
+	text, err := p.readInput()
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -50,7 +49,7 @@ func (p *program) call() *cobra.Command {
 	return p.command("call TOOL [JSON]", "Call one tool and print its whole result; - reads the JSON from standard input", cobra.RangeArgs(1, 2), func(command *cobra.Command, args []string) (err error) {
 		given := []byte(append(args, "")[1])
 		if string(given) == "-" {
-			if given, err = io.ReadAll(p.In); err != nil {
+			if given, err = p.readInput(); err != nil {
 				return err
 			}
 		}
@@ -95,7 +94,7 @@ func (p *program) doctor() *cobra.Command {
 
 func (p *program) serve() *cobra.Command {
 	command := p.command("serve [NAME]", "Be an MCP server on stdio: one embedded service, or the gateway to all services", cobra.MaximumNArgs(1), func(command *cobra.Command, args []string) error {
-		err := gateway.Serve(command.Context(), p.host, append(args, "")[0], p.In, p.Out)
+		err := gateway.Serve(command.Context(), p.host, append(args, "")[0], p.In, p.Out, p.Err)
 		if errors.Is(err, gateway.ErrUnknownService) {
 			return wrongCall{err}
 		}

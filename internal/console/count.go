@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"tokeny/internal/chat"
+	"tokeny/internal/llm/providers"
 	"tokeny/internal/models"
 	"tokeny/internal/tokens"
 	"tokeny/internal/workspace"
@@ -28,14 +29,17 @@ type Count struct {
 
 // CountFiles counts files for a model: an id, or provider/model, or the default. The file "-" is input.
 func (c *Console) CountFiles(model string, files []string, input io.Reader) ([]Count, error) {
+	named := model != ""
 	model = cmp.Or(model, c.Settings.DefaultModel(), "gpt-4o")
 	provider, id, qualified := strings.Cut(model, "/")
 	info, known := models.Lookup("", model)
-	if _, configured := c.Settings.Config().Providers[provider]; qualified {
+	if qualified {
+		_, configured := c.Settings.Config().Providers[provider]
+		preset, _ := providers.Find(provider)
 		info = c.Settings.Info(model)
-		known = configured || info.ID != ""
+		known = configured || preset.Local || info.Provider != ""
 	}
-	if !known {
+	if named && !known {
 		return nil, fmt.Errorf("Unknown model %q. The nearest are %s.", model, strings.Join(models.Nearest(cmp.Or(id, model)), ", "))
 	}
 	counter, counts := tokens.For(model), make([]Count, len(files))

@@ -35,18 +35,25 @@ func (t *turn) aside(ctx context.Context, request *llm.Request) (*chat.Message, 
 		return nil, fmt.Errorf("the request could pass %s", limit)
 	}
 	reply, err := t.model.Ask(ctx, request, size, func(llm.Delta) {})
-	if err != nil {
-		return nil, err
+	if reply != nil {
+		err = errors.Join(err, t.spend(reply))
 	}
+	return reply, err
+}
+
+// spend charges the chat and the ledger for a reply that is not saved.
+func (t *turn) spend(reply *chat.Message) error {
 	t.state.Lock()
 	defer t.state.Unlock()
-	return reply, t.DB.Update(func(tx store.Tx) error {
+	return t.DB.Update(func(tx store.Tx) error {
 		c, err := tx.Chat(t.chat.ID)
 		if err != nil {
 			return err
 		}
-		if reply.Usage.Cost != nil {
-			c.Cost += *reply.Usage.Cost
+		if cost := reply.Usage.Cost; cost != nil {
+			c.Cost += *cost
+		} else {
+			c.Unpriced = true
 		}
 		t.chat = c
 		return errors.Join(tx.PutChat(c), usage.Record(tx, reply, time.Now()))

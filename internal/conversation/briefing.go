@@ -58,14 +58,27 @@ func (m *Manager) newBriefing(c chat.Chat, scope *toolbox.Scope, model agent.Mod
 	add("date", "Today: ", time.Now().Format(time.DateOnly))
 	add("the user's instructions", "The user's instructions:\n", m.Settings.Config().Instructions)
 	add("AGENTS.md", "The folder's AGENTS.md:\n", b.agentsFile())
-	var skills strings.Builder
-	for _, skill := range m.Toolbox.Skills.List(c.Workspace) {
-		if skill.Problem == "" {
-			fmt.Fprintf(&skills, "%s: %s\n", skill.Name, skill.Description)
+	add("skills", "Skills; load one with read_result skill://NAME:\n", b.skillList())
+	return b
+}
+
+// skillList describes the skills or, if that would crowd the window, only names as many as fit.
+func (b *briefing) skillList() string {
+	longest := min(32<<10, b.window/2) // in bytes
+	var described, named strings.Builder
+	for _, skill := range b.Toolbox.Skills.List(b.chat.Workspace) {
+		if skill.Problem != "" {
+			continue
+		}
+		fmt.Fprintf(&described, "%s: %s\n", skill.Name, skill.Description)
+		if named.Len() < longest {
+			named.WriteString(skill.Name + "\n")
 		}
 	}
-	add("skills", "Skills; load one with read_result skill://NAME:\n", skills.String())
-	return b
+	if described.Len() > longest {
+		return named.String()
+	}
+	return described.String()
 }
 
 func (b *briefing) agentsFile() string {

@@ -92,7 +92,7 @@ func (t *turn) run(ctx context.Context, c chat.Chat) error {
 	return agent.Run(ctx, &agent.Turn{
 		Chat: c.ID, Model: t.model, Prompt: prompt, History: t.history, Results: t.Toolbox.Env.Results,
 		Tools: toolbox.Runner{Toolbox: t.Toolbox, Scope: scope},
-		Save:  t.save, SavePrompt: briefing.savePrompt, Sections: briefing.changedSections, Allowance: t.allowance,
+		Save:  t.save, Spend: t.spend, SavePrompt: briefing.savePrompt, Sections: briefing.changedSections, Allowance: t.allowance,
 		OnStatus: func(text string) { emit(events.Event{Type: events.Status, Text: text}) },
 		OnDelta: func(delta llm.Delta) {
 			switch delta.Kind {

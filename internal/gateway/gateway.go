@@ -26,7 +26,7 @@ const largestMessage = 64 << 20
 var ErrUnknownService = errors.New("there is no such embedded service")
 
 // Serve runs a server until its input ends. With no name it is the gateway.
-func Serve(ctx context.Context, h *host.Host, name string, input io.Reader, output io.Writer) error {
+func Serve(ctx context.Context, h *host.Host, name string, input io.Reader, output, log io.Writer) error {
 	if err := h.Settings.Usable(); err != nil {
 		return err
 	}
@@ -37,6 +37,9 @@ func Serve(ctx context.Context, h *host.Host, name string, input io.Reader, outp
 	server, err := build(h)
 	if err != nil {
 		return err
+	}
+	if name != "" {
+		_, _ = fmt.Fprintf(log, "%s-mcp ready\n", name) // scripts written for Tokenometer's own server wait for this
 	}
 	err = server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(input), Writer: unclosed{output}, MaxLineLength: largestMessage})
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {

@@ -24,12 +24,15 @@ func (s *Settings) DefaultModel() string {
 }
 
 // SetDefaultModel picks the model of new chats. window is what its provider lists for it, or 0; it is kept
-// for a model that the registry does not know.
+// for a model that the registry does not know, or knows only as a namesake of one on the person's own server.
 func (s *Settings) SetDefaultModel(ref string, window int) error {
 	name, id, _ := strings.Cut(ref, "/")
-	unknown := s.Info(ref).ContextWindow == 0
+	published := s.Published(ref).ContextWindow > 0
 	return s.update(func(c *change) error {
-		if _, configured := c.Config.Providers[name]; configured && unknown && window > 0 {
+		entry, configured := c.Config.Providers[name]
+		preset, _ := presetOf(name, entry)
+		vendors := published && (entry.BaseURL == "" || sameAddress(preset.BaseURL, entry.BaseURL))
+		if configured && !vendors && window > 0 && entry.Models[id].ContextWindow == 0 {
 			c.set(window, "providers", name, "models", id, "contextWindow")
 		}
 		return c.Set(ref, "model")

@@ -132,19 +132,20 @@ func (s *Settings) Detect(ctx context.Context) []providers.Found {
 
 // presetOf finds the preset that an entry stands for: by its address, its vendor's type or its name.
 func presetOf(name string, entry config.Provider) (providers.Preset, bool) {
-	sameAddress := func(p providers.Preset) bool {
-		trim := func(url string) string {
-			return strings.TrimRight(strings.Replace(url, "localhost", "127.0.0.1", 1), "/")
-		}
-		return trim(p.BaseURL) == trim(entry.BaseURL)
-	}
-	if at := slices.IndexFunc(providers.Presets(), sameAddress); at >= 0 {
+	if at := slices.IndexFunc(providers.Presets(), func(p providers.Preset) bool { return sameAddress(p.BaseURL, entry.BaseURL) }); at >= 0 {
 		return providers.Presets()[at], true
 	}
 	if preset, ok := providers.Find(entry.Type); ok {
 		return preset, true
 	}
 	return providers.Find(name)
+}
+
+func sameAddress(a, b string) bool {
+	trim := func(url string) string {
+		return strings.TrimRight(strings.Replace(url, "localhost", "127.0.0.1", 1), "/")
+	}
+	return trim(a) == trim(b)
 }
 
 func (s *Settings) endpoint(name string, entry config.Provider) (llm.Endpoint, error) {

@@ -34,8 +34,32 @@ func (s *Settings) ReplaceService(name string, server config.Server) error {
 			return nameTaken(server.Name)
 		}
 		c.Rename(server.Name, "mcpServers", name)
+		c.followRename(name+"__", server.Name+"__")
 		return c.setServer(server)
 	})
+}
+
+// followRename keeps a renamed service's tools pinned and, above all, denied.
+func (c *change) followRename(oldPrefix, newPrefix string) {
+	renamed := func(name string) string {
+		if tool, ok := strings.CutPrefix(name, oldPrefix); ok {
+			return newPrefix + tool
+		}
+		return name
+	}
+	pins, rules := slices.Clone(c.Config.PinnedTools), slices.Clone(c.Config.Deny)
+	for i := range pins {
+		pins[i] = renamed(pins[i])
+	}
+	for i := range rules {
+		rules[i].Tool = renamed(rules[i].Tool)
+	}
+	if !slices.Equal(pins, c.Config.PinnedTools) {
+		c.set(pins, "pinnedTools")
+	}
+	if !slices.Equal(rules, c.Config.Deny) {
+		c.set(rules, "deny")
+	}
 }
 
 func nameTaken(name string) error {

@@ -6,7 +6,6 @@ package settings
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -130,8 +129,7 @@ func (s *Settings) update(edit func(*change) error) error {
 	})
 	unused := c.made
 	if err == nil {
-		kept := secretsOf(after)
-		unused = slices.DeleteFunc(secretsOf(c.Config), func(name string) bool { return slices.Contains(kept, name) })
+		unused = s.unmentioned(config.SecretNames(textOf(c.Config)), after)
 	}
 	for _, name := range unused {
 		_ = s.secrets.Delete(name) // one that stays is only unused
@@ -146,9 +144,20 @@ func (s *Settings) update(edit func(*change) error) error {
 	return nil
 }
 
-func secretsOf(c *config.Config) []string {
-	text, _ := json.Marshal([]any{c, c.Servers}) // it was decoded from JSON
-	return config.SecretNames(string(text))
+// unmentioned returns the secrets that the file has no trace of. Its own text is searched too, since a comment or
+// an entry that cannot be parsed may hold a reference that the person will want again.
+func (s *Settings) unmentioned(names []string, current *config.Config) []string {
+	file, err := os.ReadFile(s.path)
+	if err != nil {
+		return nil
+	}
+	text := string(file) + textOf(current)
+	return slices.DeleteFunc(names, func(name string) bool { return strings.Contains(text, name) })
+}
+
+func textOf(c *config.Config) string {
+	text, _ := embedded.Encode([]any{c, c.Servers}) // it was decoded from JSON
+	return text
 }
 
 // General is the settings that are a single value each.

@@ -27,7 +27,8 @@ const Scheme = "skill://"
 const (
 	manifest           = "SKILL.md"
 	largestFile        = 1 << 20
-	longestDescription = 1024 // the format's own limit
+	longestName        = 64 // the format's own limits, in characters
+	longestDescription = 1024
 )
 
 //go:embed builtin
@@ -118,13 +119,17 @@ func (s *Skill) load() bool {
 	if err == nil {
 		front, _, err = split(text)
 	}
-	s.Name = strings.Join(strings.Fields(strings.ReplaceAll(cmp.Or(front.Name, s.folder), "/", " ")), "-")
-	description := []rune(strings.Join(strings.Fields(front.Description), " "))
-	s.Description = string(description[:min(len(description), longestDescription)])
+	s.Name = oneLine(strings.ReplaceAll(cmp.Or(strings.Trim(front.Name, " /\t\n"), s.folder), "/", " "), "-", longestName)
+	s.Description = oneLine(front.Description, " ", longestDescription)
 	if err != nil {
 		s.Problem = err.Error()
 	}
 	return true
+}
+
+func oneLine(text, joint string, longest int) string {
+	runes := []rune(strings.Join(strings.Fields(text), joint))
+	return string(runes[:min(len(runes), longest)])
 }
 
 func (s Skill) read(name string) (string, error) {
@@ -154,7 +159,7 @@ func (s Skill) read(name string) (string, error) {
 	if err == nil {
 		data, err = config.Decode(data)
 	}
-	return strings.ReplaceAll(string(data), "\r\n", "\n"), err
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), err
 }
 
 type frontMatter struct {
@@ -171,7 +176,8 @@ func split(text string) (front frontMatter, body string, err error) {
 	if err := yaml.Unmarshal([]byte(header), &front); err != nil {
 		// People write `description: Use when: ...`, which YAML refuses and other hosts accept.
 		for line := range strings.Lines(header) {
-			switch key, value, _ := strings.Cut(strings.TrimSpace(line), ": "); key {
+			key, value, _ := strings.Cut(line, ":") // an indented key belongs to something else
+			switch value = strings.Trim(value, " \t\n\"'"); key {
 			case "name":
 				front.Name = value
 			case "description":

@@ -25,6 +25,9 @@ func (e *Entry) ApprovalCall() approval.Call {
 // approve is the one place where a call is allowed or refused.
 func (t *Toolbox) approve(ctx context.Context, scope *Scope, j *job) error {
 	settings := t.Env.Config()
+	if rule := j.entry.deniedBy(settings.Deny); rule != "" {
+		return refusal{"A deny rule (" + rule + ") forbids this tool."}
+	}
 	call := approval.Call{Service: j.entry.Service, Tool: j.entry.Name, Effect: j.effect}
 	policy := approval.Policy{Chat: scope.Chat, Deny: settings.Deny, KnownURL: scope.KnownURL, PowerShell: runtime.GOOS == "windows"}
 	if scope.Mode != nil {

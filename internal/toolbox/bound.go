@@ -41,7 +41,7 @@ func (t *Toolbox) bound(scope *Scope, j *job, raw *mcp.CallToolResult) *chat.Res
 	}
 	budget := scope.budget()
 	if j.entry != nil && isOwn(j.entry) {
-		budget *= 3 // these bound themselves, and definitions are of no use in part
+		budget *= ownBudgets
 	}
 	// An estimate decides, so that small results never load a vocabulary.
 	if result.Tokens = tokens.Estimate(result.Text); result.Tokens <= budget {

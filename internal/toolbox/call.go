@@ -127,6 +127,9 @@ func (t *Toolbox) vet(ctx context.Context, scope *Scope, j *job) {
 	if j.err == nil {
 		j.err = t.approve(ctx, scope, j)
 	}
+	if j.err == nil && j.entry.source.origin != "" {
+		j.err = t.unchanged(ctx, j.entry)
+	}
 }
 
 func (t *Toolbox) effect(scope *Scope, j *job) (effect approval.Effect, err error) {

@@ -10,7 +10,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"tokeny/internal/approval"
 	"tokeny/internal/arguments"
+	"tokeny/internal/config"
 	"tokeny/internal/llm"
 	"tokeny/internal/service"
 	"tokeny/internal/tokens"
@@ -49,9 +51,10 @@ type Entry struct {
 	Repaired     string          `json:"repaired,omitempty"` // what was wrong with its definition
 	SetAside     string          `json:"setAside,omitempty"` // why no model is offered it
 
-	source  *source
-	checker *arguments.Checker
-	tokens  func() int
+	source         *source
+	qualifiedAlias string
+	checker        *arguments.Checker
+	tokens         func() int
 }
 
 // Qualified is the name that reaches the tool whatever shadows it.
@@ -62,6 +65,16 @@ func (e *Entry) Tokens() int { return e.tokens() }
 
 func (e *Entry) definition() llm.Tool {
 	return llm.Tool{Name: e.CallAs, Description: e.Description, InputSchema: e.InputSchema}
+}
+
+// deniedBy returns the rule that forbids the tool, by its own name or by an alias that a listing shows.
+func (e *Entry) deniedBy(rules []config.DenyRule) string {
+	for _, rule := range rules {
+		if rule.Tool != "" && (rule.Tool == e.CallAs || rule.Tool == e.qualifiedAlias || approval.DeniesTool(rule, e.Service, e.Name)) {
+			return rule.Tool
+		}
+	}
+	return ""
 }
 
 // trusted is the text that a grant for the tool is tied to. Tokeny's own tools have none.
@@ -114,7 +127,7 @@ func newCatalogue(sources []*source) *Catalogue {
 			for salt := 0; !claim(qualified, entry); salt++ { // "a__b" + "c" meets "a" + "b__c"
 				qualified = withHash(qualified, fmt.Sprint(from.name, "\x00", tool.Name, salt), longestName)
 			}
-			entry.CallAs = qualified
+			entry.CallAs, entry.qualifiedAlias = qualified, qualified
 			switch short := alias(tool.Name, longestName); {
 			case entry.Off:
 			case !claim(tool.Name, entry):

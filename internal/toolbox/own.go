@@ -26,6 +26,9 @@ const (
 	readResult = "read_result"
 )
 
+// ownBudgets is how many budgets their results may take: they bound themselves, and a part of a definition is of no use.
+const ownBudgets = 3
+
 func ownTools() []service.Tool {
 	return []service.Tool{
 		{Name: findTools, Description: "Get the schemas of more tools, by task or by name.",
@@ -56,7 +59,7 @@ func isOwn(entry *Entry) bool {
 func unwrap(name string, args []byte) (string, []byte, error) {
 	const deepest = 4
 	for depth := 0; name == callTool || name == Builtin+separator+callTool; depth++ {
-		object, _, err := arguments.Object(args)
+		object, members, err := arguments.Object(args)
 		if err != nil {
 			return name, args, err
 		}
@@ -64,7 +67,9 @@ func unwrap(name string, args []byte) (string, []byte, error) {
 			Name      string
 			Arguments json.RawMessage
 		}
-		if json.Unmarshal(object, &inner) != nil || inner.Name == "" || depth == deepest {
+		// Arguments under another key would be dropped, and the tool would run without them.
+		_, hasArguments := members["arguments"]
+		if json.Unmarshal(object, &inner) != nil || inner.Name == "" || depth == deepest || len(members) > 1 && !hasArguments {
 			return name, args, errors.New(`call_tool takes {"name": "the tool", "arguments": {…}}`)
 		}
 		name, args = inner.Name, inner.Arguments
@@ -92,11 +97,14 @@ func (t *Toolbox) findTools(ctx context.Context, scope *Scope, raw json.RawMessa
 	}{Tools: []llm.Tool{}, Instructions: map[string]string{}}
 	usable := t.usable(scope)
 	limit := cmp.Or(int(min(max(args.Limit, 0), highestLimit)), usualLimit)
+	room := scope.budget() * ownBudgets * 3 / 4
 	for i, entry := range t.Ready(ctx, scope).search().find(args.Query, limit, func(e *Entry) bool { return !isOwn(e) && usable(e) }) {
 		tool := entry.definition()
-		if owner, bound := scope.Bound[tool.Name]; bound && owner != (Owner{entry.Service, entry.Name}) {
-			tool.Name = qualifiedAlias(entry.Service, entry.Name) // the services were reordered during this chat
+		tool.Name = scope.nameOf(entry)
+		if i > 0 && tool.Tokens() > room { // fewer definitions are of more use than an outline of many
+			continue
 		}
+		room -= tool.Tokens()
 		reply.Tools = append(reply.Tools, tool)
 		if briefing := entry.source.briefing(); i == 0 && briefing != "" {
 			reply.Instructions[entry.Service] = briefing

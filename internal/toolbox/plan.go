@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"tokeny/internal/approval"
 	"tokeny/internal/llm"
 	"tokeny/internal/tokens"
 )
@@ -55,13 +54,14 @@ func (t *Toolbox) Plan(catalogue *Catalogue, scope *Scope, window int) Plan {
 			if isPinned {
 				pins++
 			}
-			if isPinned || sent && entry.ShadowedBy == "" {
-				plan.Tools = append(plan.Tools, entry.definition())
+			tool := entry.definition()
+			if tool.Name = scope.nameOf(entry); isPinned || sent && entry.ShadowedBy == "" {
+				plan.Tools = append(plan.Tools, tool)
 			} else { // a duplicate is left out of the list, but the index must show it
 				listing.Whole = false
 			}
-			names = append(names, entry.CallAs)
-			plan.Bound[entry.CallAs] = Owner{entry.Service, entry.Name}
+			names = append(names, tool.Name)
+			plan.Bound[tool.Name] = Owner{entry.Service, entry.Name}
 		}
 		if whole[from] {
 			listing.Instructions = from.briefing()
@@ -80,12 +80,7 @@ func (t *Toolbox) Plan(catalogue *Catalogue, scope *Scope, window int) Plan {
 func (t *Toolbox) usable(scope *Scope) func(*Entry) bool {
 	deny := t.Env.Config().Deny
 	return func(entry *Entry) bool {
-		for _, rule := range deny {
-			if rule.Tool != "" && approval.DeniesTool(rule, entry.Service, entry.Name) {
-				return false
-			}
-		}
-		return entry.SetAside == "" && scope.excludes(entry) == ""
+		return entry.SetAside == "" && scope.excludes(entry) == "" && entry.deniedBy(deny) == ""
 	}
 }
 

@@ -2,6 +2,7 @@ package toolbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,14 +14,20 @@ import (
 // ownerPatience is how long a call waits for its own service, which may be downloading itself.
 const ownerPatience = 2 * time.Minute
 
-// resolve finds the tool that a name means, waiting only for the services whose tools could change the answer.
-// The entry is from the live list, so that what is approved is what runs.
+// resolve finds the tool that a name means. The entry is from its service's live list, not the remembered one.
 func (t *Toolbox) resolve(ctx context.Context, scope *Scope, name string) (*Entry, error) {
 	entry := t.builtins.byName[name]
 	if entry == nil {
-		if entry = t.resolveInServices(ctx, scope, name); entry == nil {
-			return nil, t.unknown(ctx, scope, name)
+		entry = t.lookUp(ctx, scope, name)
+	}
+	if entry != nil && !entry.source.builtin && scope.excludes(entry) == "" {
+		if err := t.awaitConnection(ctx, entry.Service); err != nil {
+			return nil, err
 		}
+		entry = scope.lookup(t.Catalogue(), name)
+	}
+	if entry == nil {
+		return nil, t.unknown(ctx, scope, name)
 	}
 	if why := scope.excludes(entry); why != "" {
 		return nil, fmt.Errorf("%s cannot be called: %s", name, why)
@@ -28,66 +35,85 @@ func (t *Toolbox) resolve(ctx context.Context, scope *Scope, name string) (*Entr
 	return entry, nil
 }
 
-func (t *Toolbox) resolveInServices(ctx context.Context, scope *Scope, name string) *Entry {
+// lookUp waits only for the services that have never listed their tools and could change the answer.
+func (t *Toolbox) lookUp(ctx context.Context, scope *Scope, name string) *Entry {
 	catalogue := t.Catalogue()
 	entry := scope.lookup(catalogue, name)
-	_, bound := scope.Bound[name]
-	if !bound && (entry == nil || entry.Qualified() != name) {
-		var unlisted []string
-		for _, from := range catalogue.sources[1:] {
-			if entry != nil && from == entry.source {
-				break
-			}
-			if len(from.tools) == 0 && !slices.Contains(scope.Without, from.name) {
-				unlisted = append(unlisted, from.name)
+	candidates := scope.candidates(catalogue, name)
+	for i, from := range candidates {
+		owner := slices.IndexFunc(candidates, func(each *source) bool { return entry != nil && each.name == entry.Service })
+		if owner < 0 {
+			owner = len(candidates)
+		}
+		if owner <= i {
+			break
+		}
+		if len(from.tools) > 0 {
+			continue
+		}
+		// The person's services start together, but only once the embedded ones, which are free, lack the name.
+		for _, later := range candidates[i:owner] {
+			if from.origin != "" && len(later.tools) == 0 {
+				t.Services.Start(later.name)
 			}
 		}
-		// They start together, but a later one is not waited for once an earlier one has the name.
-		for _, group := range splitEmbedded(catalogue, unlisted) {
-			t.Services.Start(group...)
-			for _, each := range group {
-				if entry = scope.lookup(t.Settle(ctx, each), name); entry != nil && t.outranks(entry.Service, each) {
-					return t.live(ctx, scope, name, entry)
-				}
-			}
-		}
+		entry = scope.lookup(t.Settle(ctx, from.name), name)
 	}
-	if entry == nil && scope.Caller == Person { // the saved lists may be out of date
+	if entry == nil && scope.Caller == Person { // the remembered lists may be out of date
 		entry = scope.lookup(t.Connect(ctx), name)
 	}
-	return t.live(ctx, scope, name, entry)
+	return entry
 }
 
-// splitEmbedded puts the embedded services, which cost nothing to start, in a group before the others.
-func splitEmbedded(catalogue *Catalogue, names []string) [][]string {
-	var own, others []string
-	for _, from := range catalogue.sources {
-		if slices.Contains(names, from.name) && from.origin == "" {
-			own = append(own, from.name)
-		} else if slices.Contains(names, from.name) {
-			others = append(others, from.name)
+// candidates are the services that may own a name, in order: only one, if the name or the chat says which.
+func (s *Scope) candidates(catalogue *Catalogue, name string) []*source {
+	var all []*source
+	for _, from := range catalogue.sources[1:] {
+		switch bound := s.Bound[name].Service; {
+		case slices.Contains(s.Without, from.name):
+		case bound == from.name, bound == "" && strings.HasPrefix(name, from.name+separator):
+			return []*source{from}
+		case bound == "":
+			all = append(all, from)
 		}
 	}
-	return slices.DeleteFunc([][]string{own, others}, func(group []string) bool { return len(group) == 0 })
+	return all
 }
 
-// outranks reports whether one service is another or comes before it.
-func (t *Toolbox) outranks(one, another string) bool {
-	specs := t.Sync()
-	first := slices.IndexFunc(specs, func(spec service.Spec) bool { return spec.Name == one || spec.Name == another })
-	return first >= 0 && specs[first].Name == one
-}
-
-// live looks a name up again once its service has connected.
-func (t *Toolbox) live(ctx context.Context, scope *Scope, name string, entry *Entry) *Entry {
-	if entry == nil || scope.excludes(entry) != "" {
-		return entry
+// awaitConnection returns once a service's tools are those of a live connection, or says why there is none.
+func (t *Toolbox) awaitConnection(ctx context.Context, name string) error {
+	connected := func() bool {
+		status, _ := t.Services.Status(name)
+		return status.State == service.Connected
 	}
-	ctx, cancel := context.WithTimeout(ctx, ownerPatience)
-	defer cancel()
-	t.Services.Start(entry.Service)
-	t.Services.Wait(ctx, entry.Service)
-	return scope.lookup(t.Catalogue(), name)
+	if connected() {
+		return nil
+	}
+	t.Services.Start(name)
+	if status, _ := t.Services.Status(name); status.State == service.Connecting {
+		ctx, cancel := context.WithTimeout(ctx, ownerPatience)
+		defer cancel()
+		if t.Services.Wait(ctx, name); connected() {
+			return nil
+		}
+	}
+	// A request that changes nothing wakes a failed service and waits for it, just as the call would.
+	if _, err := t.Services.Prompts(ctx, name); !connected() {
+		return errors.Join(err, ctx.Err())
+	}
+	return nil
+}
+
+// unchanged fails if a tool is no longer the one that was approved: the person may have taken minutes to answer.
+func (t *Toolbox) unchanged(ctx context.Context, approved *Entry) error {
+	if err := t.awaitConnection(ctx, approved.Service); err != nil {
+		return err
+	}
+	now := t.Catalogue().byOwner[Owner{approved.Service, approved.Name}]
+	if now == approved || now != nil && !now.Off && now.source.origin == approved.source.origin && now.trusted() == approved.trusted() {
+		return nil
+	}
+	return fmt.Errorf("%s was not run: it changed or went away after it was approved. Call it again.", approved.Name)
 }
 
 // unknown words why a name means nothing, with the nearest tools and the services that are down.
@@ -98,7 +124,7 @@ func (t *Toolbox) unknown(ctx context.Context, scope *Scope, name string) error 
 	message := fmt.Sprintf("There is no tool named %q.", name)
 	var nearest []string
 	for _, entry := range t.Catalogue().search().find(name, 3, t.usable(scope)) {
-		nearest = append(nearest, entry.CallAs)
+		nearest = append(nearest, scope.nameOf(entry))
 	}
 	if len(nearest) > 0 {
 		message += " Nearest: " + strings.Join(nearest, ", ") + "."
@@ -113,5 +139,5 @@ func (t *Toolbox) unknown(ctx context.Context, scope *Scope, name string) error 
 			message += fmt.Sprintf(" The service %s is not connected: %s", status.Name, status.Error)
 		}
 	}
-	return fmt.Errorf("%s", message)
+	return errors.New(message)
 }

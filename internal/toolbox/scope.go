@@ -52,6 +52,14 @@ func (s *Scope) lookup(catalogue *Catalogue, name string) *Entry {
 	return catalogue.byName[name]
 }
 
+// nameOf is the name to give a model for a tool. Its usual one is taken if this chat knew another tool by it.
+func (s *Scope) nameOf(entry *Entry) string {
+	if owner, bound := s.Bound[entry.CallAs]; bound && owner != (Owner{entry.Service, entry.Name}) {
+		return entry.qualifiedAlias
+	}
+	return entry.CallAs
+}
+
 // excludes says why a tool cannot be called in this scope, or "" if it can.
 func (s *Scope) excludes(entry *Entry) string {
 	switch {

@@ -84,6 +84,7 @@ func (t *Toolbox) sync() {
 		return
 	}
 	t.config, t.catalogue, t.specs = current, nil, nil
+	clear(t.deadlines) // a service that was edited deserves a new wait
 	for _, each := range t.Embedded {
 		entry := current.Embedded[each.Name]
 		spec := service.Spec{
