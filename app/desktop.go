@@ -36,7 +36,7 @@ func (d *desktop) Copy(text string) error { return runtime.ClipboardSetText(d.wi
 
 func (d *desktop) PickFolder(start string) (string, error) {
 	if _, err := os.Stat(start); err != nil {
-		start = "" // Wails refuses to start in a folder that is gone
+		start, _ = os.UserHomeDir() // with neither, the dialog picks its own
 	}
 	return runtime.OpenDirectoryDialog(d.window(), runtime.OpenDialogOptions{Title: "Choose a folder", DefaultDirectory: start, CanCreateDirectories: true})
 }
