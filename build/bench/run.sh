@@ -9,6 +9,7 @@
 #   TOKENY        the program to measure, in place of build/bin/tokeny
 #   WCXB          a folder with html/ID.html.gz and ground-truth/ID.json: pages then gives word F1
 #   LIVEMCPBENCH  a folder with tools.json and tasks.json: find gives recall, and needs it
+# shellcheck disable=SC2329 # sections are called by name
 set -euo pipefail
 for name in TOKENY WCXB LIVEMCPBENCH; do
 	[ -z "${!name:-}" ] || export "$name=$(realpath -e "${!name}")"

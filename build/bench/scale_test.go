@@ -25,6 +25,7 @@ const (
 
 // BenchmarkScale times each feature on a home of the usual size (5 services, 500 tools, 2,000 chats) and of ten
 // times that. A command is timed as a whole process, and its CPU time includes its services'.
+// `services` runs first, so the rest meet a home that has seen its tools before.
 func BenchmarkScale(b *testing.B) {
 	lists := realTools(b)
 	var tools []object
