@@ -17,7 +17,7 @@ const keyShapes = `\b(?:sk-[A-Za-z0-9_-]{20,}|[sr]k_(?:live|test)_[A-Za-z0-9]{16
 	`eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})`
 
 type patterns struct {
-	pem, shape, urlPassword, header, bearer, assignment *regexp.Regexp
+	pem, encoded, shape, urlPassword, header, bearer, assignment *regexp.Regexp
 	// Each of these has what comes before a value, with the name inside it, then the value and what follows.
 	typed, element, option *regexp.Regexp
 }
@@ -25,6 +25,7 @@ type patterns struct {
 var compiled = sync.OnceValue(func() patterns {
 	return patterns{
 		pem:         regexp.MustCompile(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)(.*?)(-----END [A-Z ]*-----|\z)`),
+		encoded:     regexp.MustCompile(`[A-Za-z0-9+/]{40,}=*`),
 		shape:       regexp.MustCompile(keyShapes),
 		urlPassword: regexp.MustCompile(`(://[^\s/:@"']*:)([^\s/"']+)(@[\w\[])`),
 		header:      regexp.MustCompile(`(?i)^(\W*(?:proxy-)?(?:authorization|(?:set-)?cookie): +)(\S+[ =]\S.*|[\w.~+/=-]{16,}\s*$)`),
@@ -79,6 +80,9 @@ func Looks(name, value string) bool {
 func Redact(text string) string {
 	if strings.Contains(text, "PRIVATE KEY") {
 		text = replace(compiled().pem, text, func(m []string) string {
+			if strings.ContainsAny(m[2], "(){}") { // code that names the marker, and may quote a key further on
+				return m[1] + compiled().encoded.ReplaceAllLiteralString(m[2], Mask) + m[3]
+			}
 			return m[1] + Mask + strings.Repeat("\n", strings.Count(m[2], "\n")) + m[3]
 		})
 	}

@@ -57,6 +57,7 @@ func TestRedactMasksSecrets(t *testing.T) {
 		"<password>hunter2</password>", "mysql --password hunter2 db", "AccountName=a;AccountKey=hunter2==;", "Server=a;Pwd=hunter2;", "DB_PASSWORD_PROD=hunter2",
 		`curl -H "Authorization: token hunter2hunter2" x`, `const apiKey: string = "hunter2";`, `var password string = "hunter2"`,
 		"whsec_hunter2" + strings.Repeat("a", 30), "https://hooks.slack.com/services/T0000/B0000/hunter2hunter2", `say "x" token="hunter2"`,
+		"load(`-----BEGIN PRIVATE KEY-----\nhunter2" + strings.Repeat("A", 57) + "\n`)",
 	} {
 		if got := Redact(text); strings.Contains(got, "hunter2") || !strings.Contains(got, Mask) {
 			t.Errorf("%q became %q", text, got)
@@ -72,6 +73,7 @@ func TestRedactLeavesCodeReadable(t *testing.T) {
 		"Token: tok,", `"Authorization": "Bearer ${TOKEN}"`, "the task-management-and-planning-tool", "primary_key=True",
 		`url := "/?token=" + token + "&a"`, `{"x-api-key": p.Key}`, `{"Authorization": "Bearer " + key}`, "const bytesPerToken = 16",
 		`raise Error("Invalid token: %r" % value)`, "use --token to log in", "<token>${TOKEN}</token>", "PWD=/home/me",
+		"if has(text, \"-----BEGIN PRIVATE KEY-----\") {\n\treturn parse(text)\n}",
 	} {
 		if got := Redact(text); got != text {
 			t.Errorf("%q became %q", text, got)

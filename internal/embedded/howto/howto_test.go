@@ -57,7 +57,7 @@ func start(t *testing.T, handler http.HandlerFunc) *rig {
 func answering(status int, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(status)
-		io.WriteString(w, body)
+		fmt.Fprint(w, body)
 	}
 }
 
@@ -81,7 +81,7 @@ func everyTool() [][2]string {
 func TestTheThreeTools(t *testing.T) {
 	r := start(t, func(w http.ResponseWriter, request *http.Request) {
 		body, _ := io.ReadAll(request.Body)
-		io.WriteString(w, map[string]string{
+		fmt.Fprint(w, map[string]string{
 			`POST /kb/api/search {"query":" deploy","limit":10}`: `{"results":[{"repo":"ops","slug":"ship","title":"Ship\nit","summary":"How.",` +
 				`"writtenFor":["dev","sre"],"matchedHeadings":["A","B"],"score":9},{"repo":"ops","slug":"b","title":"B"}]}`,
 			`POST /kb/api/search {"query":"none","limit":3,"repo":""}`: `{"results":[]}`,
@@ -101,7 +101,10 @@ func TestTheThreeTools(t *testing.T) {
 		}
 	}
 	var names []string
-	for tool := range r.session.Tools(t.Context(), nil) {
+	for tool, err := range r.session.Tools(t.Context(), nil) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		names = append(names, tool.Name)
 	}
 	if !slices.Equal(names, slices.Sorted(slices.Values(Service().Reserved))) {

@@ -124,10 +124,9 @@ func (w *workflow) validate() error {
 
 func (w *workflow) projectScan() error {
 	state, log, err := w.gitState()
-	if err != nil {
-		return err
-	}
-	if state.IsRepo {
+	if err != nil { // the files can be searched without git
+		w.Warnings = append(w.Warnings, fmt.Sprintf("The git state is missing: %v", err))
+	} else if state.IsRepo {
 		w.link(log)
 	}
 	found, err := w.searchFiles(w.Path, w.Query, w.Limit.or(5))
@@ -136,7 +135,7 @@ func (w *workflow) projectScan() error {
 	w.fillSummary(func(room int) string {
 		list := listMatches(found.Matches)
 		summary, _ := reply.Cut(state.Summary, max(room/2, room-tokens.Count(list)))
-		return summary + "\n" + list
+		return strings.TrimSpace(summary + "\n" + list)
 	})
 	return err
 }
