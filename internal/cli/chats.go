@@ -128,10 +128,10 @@ func (p *program) usage() *cobra.Command {
 }
 
 func costOf(row usage.Row) string {
-	switch {
-	case row.Unpriced == 0:
+	switch row.Unpriced {
+	case 0:
 		return fmt.Sprintf("$%.4f", row.Cost)
-	case row.Unpriced == row.Requests:
+	case row.Requests:
 		return "unknown"
 	}
 	return fmt.Sprintf("$%.4f + unknown", row.Cost)

@@ -54,7 +54,7 @@ func (h *Host) watch() {
 		select {
 		case <-h.stopping:
 			return
-		case <-watcher.Errors:
+		case <-watcher.Errors: //nolint:errcheck // a missed change only leaves the screen behind until the next
 		case event := <-watcher.Events:
 			if event.Name == h.Home.ConfigPath() || event.Name == target {
 				configDue = time.After(settle)

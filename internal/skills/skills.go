@@ -92,6 +92,9 @@ func (l Library) Read(workspace, address string) (string, error) {
 	skills := l.List(workspace)
 	at := slices.IndexFunc(skills, func(s Skill) bool { return s.Name == name && s.Problem == "" })
 	if at < 0 {
+		if broken := slices.IndexFunc(skills, func(s Skill) bool { return s.Name == name }); broken >= 0 {
+			return "", fmt.Errorf("the skill %q cannot be used: %s", name, skills[broken].Problem)
+		}
 		return "", fmt.Errorf("there is no skill named %q", name)
 	}
 	skill := skills[at]

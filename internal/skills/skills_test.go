@@ -39,11 +39,15 @@ func TestNearestSkillWinsAndABrokenOneSaysWhy(t *testing.T) {
 	put(t, filepath.Join(library.HomeDir, "brew"), "---\ndescription: Home.\n---\n")
 	put(t, filepath.Join(workspace, ".agents/skills/brew"), clean)
 	put(t, filepath.Join(workspace, ".agents/skills/deep-research"), "No front matter")
+	put(t, filepath.Join(library.HomeDir, "zz"), "")
+	if _, err := library.Read(workspace, "skill://zz"); err == nil || !strings.Contains(err.Error(), "must start with") {
+		t.Errorf("got %v", err)
+	}
 	var found []string
 	for _, skill := range library.List(workspace) {
 		found = append(found, skill.Name+" "+skill.Source+" "+skill.Problem[:min(len(skill.Problem), 19)])
 	}
-	if got := strings.Join(found, "|"); got != "brew workspace |deep-research workspace SKILL.md must start|web-search home |deep-research built-in " {
+	if got := strings.Join(found, "|"); got != "brew workspace |deep-research workspace SKILL.md must start|web-search home |zz home SKILL.md must start|deep-research built-in " {
 		t.Error(got)
 	}
 }
