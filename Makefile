@@ -19,8 +19,9 @@ endif
 run: build
 	build/bin/tokeny-desktop
 
+# Google's SDK brings gRPC, whose trace pages use templates, which make the linker keep every method: 10 MB.
 cli:
-	CGO_ENABLED=0 go build -ldflags '$(STRIP)' -o build/bin/tokeny$(EXE) ./app/tokeny
+	CGO_ENABLED=0 go build -tags grpcnotrace -ldflags '$(STRIP)' -o build/bin/tokeny$(EXE) ./app/tokeny
 
 build: cli $(PAGE)
 	@build/setup.sh build

@@ -52,7 +52,7 @@ windows_zip() {
 	$winres make --in build/package/winres.json --arch amd64 --out app/rsrc --product-version "$version" --file-version "$version"
 	(
 		export CGO_ENABLED=0 GOOS=windows GOARCH=amd64
-		go build -ldflags '-s -w' -o "$stage/$name/tokeny.exe" ./app/tokeny
+		go build -tags grpcnotrace -ldflags '-s -w' -o "$stage/$name/tokeny.exe" ./app/tokeny
 		go build -tags desktop,production -ldflags '-s -w -H windowsgui' -o "$stage/$name/tokeny-desktop.exe" ./app
 	)
 	put_notices "$stage/$name" windows

@@ -210,7 +210,7 @@ func BenchmarkScreens(b *testing.B) {
 					"search-ms": await timed(() => { document.getElementById("search").focus(); document.execCommand("insertText", false, "question topic1234."); }, () => has(".side-list", "of Topic1234.")),
 					"settings-ms": await timed(() => button("Settings").click(), () => has("main", "Providers")),
 					"services-ms": await timed(() => button("MCP Services").click(), () => has("main", "files0")),
-					"environment-ms": await timed(() => button("Environment Detection").focus(), () => button("Re-check")),
+					"environment-ms": await timed(() => button("Environment Detection").dispatchEvent(new MouseEvent("mousedown", { bubbles: true })), () => button("Re-check")),
 					"usage-ms": await timed(() => button("Usage").click(), () => has("main", "Nothing used")),
 				};`)
 			for name, value := range figures.Map() {

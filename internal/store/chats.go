@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -9,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"tokeny/internal/chat"
 	"tokeny/internal/filelock"
@@ -85,19 +88,45 @@ func (t Tx) Purge(id string) error {
 		t.DeletePrefix(wordsBucket, prefix), t.DeletePrefix(ChatStateBucket, prefix))
 }
 
-// Chats lists every chat, deleted but restorable ones included: pinned first, then newest first.
-func (db *DB) Chats() ([]chat.Chat, error) {
-	chats, err := All[chat.Chat](db, chatsBucket, "")
-	slices.SortFunc(chats, func(a, b chat.Chat) int {
-		if a.Pinned != b.Pinned {
-			if a.Pinned {
-				return -1
-			}
-			return 1
-		}
-		return cmp.Compare(b.Updated, a.Updated)
+// Chats lists every chat, deleted but restorable ones included, in no order.
+func (db *DB) Chats() ([]chat.Chat, error) { return All[chat.Chat](db, chatsBucket, "") }
+
+// Recent lists the chats that are not deleted, pinned ones first and then the newest; all of them if limit is 0.
+func (db *DB) Recent(limit int) (chats []chat.Chat, err error) {
+	err = db.View(func(tx Tx) error {
+		chats, err = tx.recent(limit, func(_, _ []byte) bool { return true })
+		return err
 	})
 	return chats, err
+}
+
+// recent decodes only the records that it returns, which matters with tens of thousands of chats.
+func (t Tx) recent(limit int, wanted func(id, record []byte) bool) ([]chat.Chat, error) {
+	type ranked struct {
+		record []byte
+		place  int64
+	}
+	const pinned = 1 << 60 // later than any time
+	var found []ranked
+	for id, record := range t.Each(chatsBucket, "") {
+		// Inside a JSON string a quote is escaped, so these can only be members.
+		if !wanted(id, record) || bytes.Contains(record, []byte(`,"deleted":`)) {
+			continue
+		}
+		place := gjson.GetBytes(record, "updated").Int()
+		if bytes.Contains(record, []byte(`,"pinned":true`)) {
+			place += pinned
+		}
+		found = append(found, ranked{record, place})
+	}
+	slices.SortFunc(found, func(a, b ranked) int { return cmp.Compare(b.place, a.place) })
+	chats := make([]chat.Chat, min(cmp.Or(limit, len(found)), len(found)))
+	for i := range chats {
+		if err := decode(chatsBucket, found[i].record, &chats[i]); err != nil {
+			return nil, err
+		}
+	}
+	return chats, nil
 }
 
 // Load reads a chat and its messages on all branches, in the order of their ids. Messages never change, so

@@ -2,10 +2,11 @@ package store
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 
 	"tokeny/internal/chat"
 )
@@ -17,13 +18,15 @@ type Match struct {
 	Snippet string    `json:"snippet"`
 }
 
-// Search finds the newest chats whose title, or one of whose messages, holds every word of the query.
+// Search finds the chats whose title, or one of whose messages, holds every word of the query, in the order of Recent.
 func (db *DB) Search(query string, limit int) ([]Match, error) {
 	words := bytes.Fields([]byte(strings.ToLower(query)))
 	matches := []Match{}
 	if len(words) == 0 {
 		return matches, nil
 	}
+	// The longest word is likely the rarest, and rules most texts out at once.
+	slices.SortStableFunc(words, func(a, b []byte) int { return len(b) - len(a) })
 	holdsAll := func(text []byte) bool {
 		return !slices.ContainsFunc(words, func(word []byte) bool { return !bytes.Contains(text, word) })
 	}
@@ -31,19 +34,17 @@ func (db *DB) Search(query string, limit int) ([]Match, error) {
 		firstHit := map[string]string{}
 		for key, text := range tx.Each(wordsBucket, "") {
 			id, _, _ := bytes.Cut(key, []byte("/"))
-			if firstHit[string(id)] == "" && holdsAll(text) {
+			if holdsAll(text) && firstHit[string(id)] == "" {
 				firstHit[string(id)] = string(key)
 			}
 		}
-		chats, err := List[chat.Chat](tx, chatsBucket, "")
+		chats, err := tx.recent(limit, func(id, record []byte) bool {
+			return firstHit[string(id)] != "" || holdsAll([]byte(strings.ToLower(gjson.GetBytes(record, "title").Str)))
+		})
 		if err != nil {
 			return err
 		}
-		chats = slices.DeleteFunc(chats, func(c chat.Chat) bool {
-			return c.Deleted != 0 || firstHit[c.ID] == "" && !holdsAll([]byte(strings.ToLower(c.Title)))
-		})
-		slices.SortFunc(chats, func(a, b chat.Chat) int { return cmp.Compare(b.Updated, a.Updated) })
-		for _, c := range chats[:min(limit, len(chats))] {
+		for _, c := range chats {
 			var message chat.Message
 			if key := firstHit[c.ID]; key != "" {
 				if _, err := tx.Get(messagesBucket, key, &message); err != nil {

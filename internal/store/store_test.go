@@ -65,6 +65,21 @@ func TestSearchNeedsEveryWordAndIgnoresCase(t *testing.T) {
 	}
 }
 
+func TestRecentPutsPinnedFirstAndHidesDeleted(t *testing.T) {
+	db := Open(t.TempDir())
+	must(t, db.Update(func(tx Tx) error {
+		return errors.Join(tx.PutChat(chat.Chat{ID: "old", Updated: 1, Title: `,"pinned":true,"deleted":1`}), tx.PutChat(chat.Chat{ID: "new", Updated: 3}),
+			tx.PutChat(chat.Chat{ID: "pinned", Updated: 2, Pinned: true}), tx.PutChat(chat.Chat{ID: "gone", Updated: 4, Deleted: 5}))
+	}))
+	chats, err := db.Recent(0)
+	if err != nil || len(chats) != 3 || chats[0].ID != "pinned" || chats[1].ID != "new" || chats[2].ID != "old" {
+		t.Fatalf("got %+v, %v", chats, err)
+	}
+	if chats, _ = db.Recent(2); len(chats) != 2 {
+		t.Errorf("the limit gave %d", len(chats))
+	}
+}
+
 func TestOnlyOneRunHoldsAChat(t *testing.T) {
 	dir := t.TempDir()
 	unlock, err := Open(dir).LockChat("a")
