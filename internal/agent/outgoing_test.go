@@ -164,3 +164,16 @@ func TestRetries(t *testing.T) {
 		})
 	}
 }
+
+func TestProvidersOwnChargeHoldsALimitWhereNoPriceIsKnown(t *testing.T) {
+	for left, pauses := range map[float64]bool{0.3: false, 0.1: true} {
+		r := &run{Turn: &Turn{
+			Model:     Model{Ref: "a", Cost: func(chat.Usage) (float64, bool) { return 0, false }},
+			History:   []*chat.Message{{Model: "a", Usage: &chat.Usage{Cost: new(0.2)}}, {Model: "b", Usage: &chat.Usage{Cost: new(9.0)}}},
+			Allowance: func() (float64, string, error) { return left, "the limit", nil },
+		}}
+		if err := r.limitOutput(&llm.Request{}, 100); errors.As(err, new(*Pause)) != pauses {
+			t.Errorf("with $%v left: %v", left, err)
+		}
+	}
+}
