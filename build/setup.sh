@@ -36,6 +36,7 @@ esac
 if [ "$job" = test ] || [ "$job" = bench ]; then
 	need "has git" git git git git
 	need "has rg" ripgrep ripgrep ripgrep ripgrep
+	need "has ps" procps procps-ng procps-ng -
 	need "has python3" python3 python3 python python
 	need "has Xvfb" xvfb xorg-x11-server-Xvfb xorg-server-xvfb -
 	need "has dbus-daemon" dbus dbus-daemon dbus -
