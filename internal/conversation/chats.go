@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"slices"
 	"time"
 
 	"tokeny/internal/approval"
@@ -18,11 +17,7 @@ import (
 const undoDeletion = time.Minute
 
 // List returns the first chats, pinned ones first and then the newest; all of them if limit is 0.
-func (m *Manager) List(limit int) ([]chat.Chat, error) {
-	chats, err := m.DB.Chats()
-	chats = slices.DeleteFunc(chats, func(c chat.Chat) bool { return c.Deleted != 0 })
-	return chats[:min(cmp.Or(limit, len(chats)), len(chats))], err
-}
+func (m *Manager) List(limit int) ([]chat.Chat, error) { return m.DB.Recent(limit) }
 
 // Search finds chats by their content.
 func (m *Manager) Search(query string) ([]store.Match, error) {
