@@ -146,16 +146,7 @@ func (b *briefing) prompt(catalogue *toolbox.Catalogue) (prompt *agent.Prompt, f
 // fixPrompt returns the prompt for a turn, saving it if the chat had none.
 func (b *briefing) fixPrompt(catalogue *toolbox.Catalogue) (*agent.Prompt, error) {
 	prompt, fresh, err := b.prompt(catalogue)
-	if err != nil {
-		return nil, err
-	}
-	// The services that are sent whole are few and likely to be called, so they start while the model thinks.
-	for _, tool := range prompt.Tools {
-		if owner := b.scope.Bound[tool.Name]; owner.Service != toolbox.Builtin {
-			b.Toolbox.Services.Start(owner.Service)
-		}
-	}
-	if fresh {
+	if err == nil && fresh {
 		err = b.savePrompt(prompt)
 	}
 	return prompt, err

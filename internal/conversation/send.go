@@ -110,6 +110,7 @@ func (m *Manager) begin(chatID string, setup Setup, prepare func(*turn, []*chat.
 		t.model, err = m.connect(t.chat.Model)
 	}
 	if err == nil {
+		m.Toolbox.Anticipate(scopeOf(t.chat, t.model), t.model.Window)
 		err = prepare(t, log)
 	}
 	if err != nil {

@@ -35,14 +35,8 @@ type Listing struct {
 
 // Plan chooses which definitions a model with a given window is sent, and indexes the rest.
 func (t *Toolbox) Plan(catalogue *Catalogue, scope *Scope, window int) Plan {
-	offered := map[*source][]*Entry{}
-	usable := t.usable(scope)
-	for _, entry := range catalogue.Entries {
-		if usable(entry) {
-			offered[entry.source] = append(offered[entry.source], entry)
-		}
-	}
-	whole := smallServices(offered, min(wholeBudget, window/8))
+	offered := t.offered(catalogue, scope)
+	whole := smallServices(offered, window)
 	plan, pinned, pins := Plan{Bound: map[string]Owner{}}, t.Env.Config().PinnedTools, 0
 	var listed [][]string
 	for _, from := range catalogue.sources {
@@ -76,6 +70,24 @@ func (t *Toolbox) Plan(catalogue *Catalogue, scope *Scope, window int) Plan {
 	return plan
 }
 
+// Anticipate starts the services that would be sent whole. They are few and likely to be called, so they get
+// ready while the message is saved and the model thinks.
+func (t *Toolbox) Anticipate(scope *Scope, window int) {
+	for from := range smallServices(t.offered(t.Catalogue(), scope), window) {
+		t.Services.Start(from.name)
+	}
+}
+
+func (t *Toolbox) offered(catalogue *Catalogue, scope *Scope) map[*source][]*Entry {
+	offered, usable := map[*source][]*Entry{}, t.usable(scope)
+	for _, entry := range catalogue.Entries {
+		if usable(entry) {
+			offered[entry.source] = append(offered[entry.source], entry)
+		}
+	}
+	return offered
+}
+
 // usable returns a test for the tools that may be offered in a scope.
 func (t *Toolbox) usable(scope *Scope) func(*Entry) bool {
 	deny := t.Env.Config().Deny
@@ -85,7 +97,8 @@ func (t *Toolbox) usable(scope *Scope) func(*Entry) bool {
 }
 
 // smallServices returns the person's small services, if they are few enough to be sent whole.
-func smallServices(offered map[*source][]*Entry, budget int) map[*source]bool {
+func smallServices(offered map[*source][]*Entry, window int) map[*source]bool {
+	budget := min(wholeBudget, window/8)
 	small, total, count := map[*source]bool{}, 0, 0
 	for from, entries := range offered {
 		if from.origin == "" || len(entries) > mostWholeTools {
