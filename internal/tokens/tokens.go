@@ -71,22 +71,6 @@ func For(model string) Counter {
 	return Counter{Name: Heuristic, Approximate: true}
 }
 
-// IsNewClaude reports whether a model is Claude 4.7 or later, which counts text and images differently.
-func IsNewClaude(model string) bool {
-	_, name, ok := strings.Cut(strings.ToLower(model), "claude-")
-	if !ok || hasPrefix(name, "fable", "mythos") {
-		return ok
-	}
-	var version []int
-	for _, field := range strings.FieldsFunc(name, func(r rune) bool { return r < '0' || r > '9' }) {
-		if n, _ := strconv.Atoi(field); len(field) <= 2 { // longer numbers are dates
-			version = append(version, n)
-		}
-	}
-	version = append(version, 0, 0)
-	return version[0] > 4 || version[0] == 4 && version[1] >= 7
-}
-
 func hasPrefix(s string, prefixes ...string) bool {
 	for _, prefix := range prefixes {
 		if strings.HasPrefix(s, prefix) {
@@ -94,4 +78,23 @@ func hasPrefix(s string, prefixes ...string) bool {
 		}
 	}
 	return false
+}
+
+// IsNewClaude reports whether a model is Claude 4.7 or later, which counts text and images differently.
+func IsNewClaude(model string) bool { return IsClaudeFrom(model, 4, 7) }
+
+// IsClaudeFrom reports whether a model is a Claude of a version or a later one.
+func IsClaudeFrom(model string, major, minor int) bool {
+	_, name, ok := strings.Cut(strings.ToLower(model), "claude-")
+	var version []int
+	for _, field := range strings.FieldsFunc(name, func(r rune) bool { return r < '0' || r > '9' }) {
+		if n, _ := strconv.Atoi(field); len(field) <= 2 { // longer numbers are dates
+			version = append(version, n)
+		}
+	}
+	if version == nil && hasPrefix(name, "fable", "mythos") { // these families began with 5
+		version = []int{5}
+	}
+	version = append(version, 0, 0)
+	return ok && (version[0] > major || version[0] == major && version[1] >= minor)
 }

@@ -6,7 +6,10 @@ package anthropic
 import (
 	"context"
 	"errors"
+	"net/http"
+	"slices"
 	"strings"
+	"sync/atomic"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -20,6 +23,9 @@ import (
 type Provider struct {
 	api     *wire.API
 	options []option.RequestOption
+	// noReplay is set once earlier thinking has been refused, as it is after a change of account, or by a
+	// gateway that does not pass the beta on.
+	noReplay atomic.Bool
 }
 
 // New returns the provider for an endpoint, whose base URL may end in /v1 or not.
@@ -31,7 +37,7 @@ func New(endpoint llm.Endpoint) *Provider {
 	if api.APIKey != "" {
 		options = append(options, option.WithAPIKey(api.APIKey))
 	}
-	return &Provider{api, options}
+	return &Provider{api: api, options: options}
 }
 
 // Stream implements llm.Provider.
@@ -42,7 +48,12 @@ func (p *Provider) Stream(ctx context.Context, request *llm.Request, onDelta fun
 
 func (p *Provider) exchange(ctx context.Context, request *llm.Request, reader *reader) error {
 	service := sdk.MessageService{Options: p.options}
-	stream := service.NewStreaming(ctx, params(request))
+	replay := !p.noReplay.Load()
+	var betas []option.RequestOption
+	if replay && bindsThinking(request.Model) {
+		betas = append(betas, option.WithHeaderAdd("anthropic-beta", sdk.AnthropicBetaThinkingBindingControls2026_08_01))
+	}
+	stream := service.NewStreaming(ctx, params(request, replay), betas...)
 	defer stream.Close()
 	for stream.Next() {
 		if done, err := reader.event(stream.Current()); done || err != nil {
@@ -53,10 +64,19 @@ func (p *Provider) exchange(ctx context.Context, request *llm.Request, reader *r
 	switch err := stream.Err(); {
 	case errors.As(err, &sent):
 		return &wire.Refusal{Body: sent.RawJSON()}
+	case replay && refusesReplay(err):
+		p.noReplay.Store(true)
+		return &llm.Error{Class: llm.Transient, Message: p.api.Name + " did not take back its earlier reasoning. Try again, and it will be left out."}
 	case err != nil:
 		return err
 	}
 	return wire.ErrUnfinished
+}
+
+func refusesReplay(err error) bool {
+	refusal, ok := errors.AsType[*wire.Refusal](err)
+	return ok && refusal.Status == http.StatusBadRequest &&
+		slices.ContainsFunc([]string{"thinking` block", "block_binding", "thinking-binding"}, func(words string) bool { return strings.Contains(refusal.Body, words) })
 }
 
 // Models implements llm.Provider.

@@ -20,7 +20,7 @@ import (
 
 // The API demands an output limit.
 const (
-	defaultOutput      = 32000
+	longestOutput      = 32000 // every Claude from 4 on allows it
 	unknownModelOutput = 8192
 	leastForThinking   = 2048 // thinking would use up a smaller limit before any answer
 )
@@ -31,13 +31,30 @@ type thinkingMeta struct {
 	Redacted  string `json:"redacted,omitempty"`
 }
 
-func params(request *llm.Request) sdk.MessageNewParams {
+func outputLimit(request *llm.Request) int {
 	info, _ := models.Lookup("anthropic", request.Model)
-	limit := cmp.Or(request.MaxOutput, min(info.MaxOutput, defaultOutput), unknownModelOutput)
-	result := sdk.MessageNewParams{Model: request.Model, MaxTokens: int64(limit), Messages: history(request)}
+	most := min(cmp.Or(info.MaxOutput, longestOutput), longestOutput)
+	if request.MaxOutput == 0 && info.MaxOutput == 0 && !tokens.IsClaudeFrom(request.Model, 4, 0) {
+		return unknownModelOutput
+	}
+	return min(cmp.Or(request.MaxOutput, most), most)
+}
+
+// bindsThinking reports whether a model refuses its own thinking once anything before it has changed, as
+// it does when a chat is compacted, unless it is asked to drop such blocks.
+func bindsThinking(model string) bool { return tokens.IsClaudeFrom(model, 5, 1) }
+
+// params builds a request. Without replay, earlier thinking is left out.
+func params(request *llm.Request, replay bool) sdk.MessageNewParams {
+	limit := outputLimit(request)
+	result := sdk.MessageNewParams{Model: request.Model, MaxTokens: int64(limit), Messages: history(request, replay)}
 	// Adaptive thinking, unlike a budget, accepts a history whose calls another model made.
-	if limit >= leastForThinking && (tokens.IsNewClaude(request.Model) || strings.HasPrefix(request.Model, "claude-") && strings.Contains(request.Model, "-4-6")) {
+	bound := replay && bindsThinking(request.Model)
+	if bound || limit >= leastForThinking && tokens.IsClaudeFrom(request.Model, 4, 6) {
 		result.Thinking.OfAdaptive = &sdk.ThinkingConfigAdaptiveParam{Display: sdk.ThinkingConfigAdaptiveDisplaySummarized}
+	}
+	if bound { // the SDK has this field only in its beta types
+		result.Thinking.OfAdaptive.SetExtraFields(map[string]any{"block_binding": map[string]string{"prefix_mismatch_behavior": "drop_block"}})
 	}
 	for _, tool := range request.Tools {
 		definition := &sdk.ToolParam{
@@ -58,14 +75,14 @@ func params(request *llm.Request) sdk.MessageNewParams {
 	return result
 }
 
-func history(request *llm.Request) []sdk.MessageParam {
+func history(request *llm.Request, replay bool) []sdk.MessageParam {
 	var messages []sdk.MessageParam
 	var userEnds []sdk.ContentBlockParamUnion
 	ids := wire.CallIDs{}
 	for _, message := range request.Messages {
 		var blocks []sdk.ContentBlockParamUnion
 		for _, part := range message.Parts {
-			if block, ok := blockOf(part, ids); ok {
+			if block, ok := blockOf(part, ids); ok && (replay || part.Kind != chat.ReasoningPart) {
 				blocks = append(blocks, block)
 			}
 		}

@@ -35,7 +35,7 @@ func (p *Provider) encode(request *llm.Request, q quirks) []byte {
 			end++
 		}
 		if at > 0 && needsBridge(messages[at-1], messages[at], q) {
-			e.body = append(e.body, bridge...)
+			e.body = appendBridge(e.body, q)
 		}
 		e.body = appendTurn(e.body, messages[at:end], q)
 		for ; at < end; at++ {

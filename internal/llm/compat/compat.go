@@ -55,6 +55,9 @@ func (p *Provider) exchange(ctx context.Context, request *llm.Request, reader *r
 		return err
 	}
 	defer response.Body.Close()
+	if err := p.checkWindow(ctx, request); err != nil {
+		return err
+	}
 	return reader.read(response.Body)
 }
 
@@ -112,8 +115,10 @@ func (p *Provider) Models(ctx context.Context) ([]llm.Model, error) {
 		}
 	}
 	var models []llm.Model
+	windows := p.loadedWindows(ctx)
 	for _, entry := range list.Array() {
-		model := llm.Model{ID: entry.Get("id").Str}
+		id := entry.Get("id").Str
+		model := llm.Model{ID: id, ContextWindow: windows[untagged(id)]}
 		for _, path := range [...]string{"context_length", "context_window", "max_context_length", "max_model_len", "meta.n_ctx"} {
 			if window := entry.Get(path).Int(); window > 0 {
 				model.ContextWindow = int(window)

@@ -13,7 +13,7 @@ type quirks struct {
 	longestCallID    int  // 0 for no limit
 	nineCharacterIDs bool // call ids must be nine letters and digits
 	noUserAfterTool  bool // an assistant message must come between them
-	wantsReasoning   bool // a message with calls must have reasoning_content, even if empty
+	wantsReasoning   bool // every assistant message must have reasoning_content, and not an empty one
 	wantsSignature   bool // a message's first call must have a thought signature
 	noStreamOptions  bool // usage comes unasked, and unknown fields are refused
 	completionTokens bool // max_tokens is refused

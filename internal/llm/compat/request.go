@@ -90,8 +90,10 @@ func appendTurn(body []byte, turn []*chat.Message, q quirks) []byte {
 	return appendUser(body, parts)
 }
 
-// bridge goes between tool results and a user message, where a server would refuse them side by side.
-const bridge = `,{"role":"assistant","content":"I have the results."}`
+// appendBridge goes between tool results and a user message, where a server would refuse them side by side.
+func appendBridge(body []byte, q quirks) []byte {
+	return appendAssistant(body, chat.Text(chat.Assistant, "I have the results."), q)
+}
 
 func needsBridge(previous, next *chat.Message, q quirks) bool {
 	hasImages := func(part chat.Part) bool { return part.Result != nil && len(part.Result.Images) > 0 }
@@ -120,7 +122,7 @@ func appendAssistant(body []byte, message *chat.Message, q quirks) []byte {
 		return body
 	}
 	body = member(element(body), `{"role":"assistant","content":`, text)
-	body = appendReasoning(body, message, q.wantsReasoning && hasCalls)
+	body = appendReasoning(body, message, q.wantsReasoning)
 	if !hasCalls {
 		return append(body, '}')
 	}
@@ -152,12 +154,12 @@ func appendReasoning(body []byte, message *chat.Message, required bool) []byte {
 		if meta.Details != nil {
 			body = append(append(body, `,"reasoning_details":`...), meta.Details...)
 		}
-		if meta.Field != "" {
+		if meta.Field != "" && part.Text != "" {
 			return member(member(body, ",", meta.Field), ":", part.Text)
 		}
 	}
 	if required {
-		body = append(body, `,"reasoning_content":""`...)
+		body = append(body, `,"reasoning_content":" "`...)
 	}
 	return body
 }
@@ -181,7 +183,7 @@ func appendResults(body []byte, message *chat.Message, q quirks) []byte {
 		return body
 	}
 	if q.noUserAfterTool {
-		body = append(body, bridge...)
+		body = appendBridge(body, q)
 	}
 	return appendUser(body, images)
 }

@@ -89,13 +89,13 @@ func (r *rules) chatCompletions(body gjson.Result) {
 			continue
 		}
 		r.must(len(open) == 0, "calls without results")
+		r.must(!strings.HasPrefix(model, "deepseek") || role != "assistant" || message.Get("reasoning_content").Str != "", "reasoning_content must be passed back")
 		for _, call := range message.Get("tool_calls").Array() {
 			id := call.Get("id").Str
 			open = append(open, id)
 			r.must(gjson.Valid(call.Get("function.arguments").Str), "arguments are not JSON")
 			r.must(!strings.Contains(model, "mistral") || mistralID.MatchString(id), "call id %s", id)
 			r.must(!strings.HasPrefix(model, "o3") || len(id) <= 40, "call id %s", id)
-			r.must(!strings.HasPrefix(model, "deepseek") || message.Get("reasoning_content").Exists(), "reasoning_content must be passed back")
 		}
 	}
 	r.must(len(open) == 0, "calls without results")
