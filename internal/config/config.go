@@ -129,7 +129,7 @@ func parseTree(data []byte) (hujson.Value, error) {
 	}
 	root, err := hujson.Parse(text)
 	if err != nil {
-		return root, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
+		return root, SyntaxError(err)
 	}
 	if root.Value.Kind() != '{' {
 		return root, errors.New("line 1, column 1: the file must hold one JSON object")
@@ -184,4 +184,16 @@ func describe(err error) string {
 		return "the entry must be an object, not a JSON " + mismatch.Value
 	}
 	return fmt.Sprintf("%q cannot be a JSON %s", mismatch.Field, mismatch.Value)
+}
+
+// SyntaxError words a fault that hujson found, without the value that it quotes, which may be a key.
+func SyntaxError(err error) error {
+	place, value, quoted := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), ": invalid literal: ")
+	switch {
+	case !quoted:
+		return errors.New(place)
+	case strings.Contains(value, `\`):
+		return errors.New(place + `: a backslash must be written twice, as in "C:\\Users"`)
+	}
+	return errors.New(place + ": a value is misspelled, or lacks its double quotes")
 }

@@ -26,13 +26,13 @@ type place struct {
 
 func places(goos, home, workspace string, getenv func(string) string) []place {
 	xdg := cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
-	apps, zed := xdg, filepath.Join(xdg, "zed")
+	apps, zed, devin := xdg, filepath.Join(xdg, "zed"), xdg
 	switch goos {
 	case "darwin":
 		apps = filepath.Join(home, "Library", "Application Support")
 	case "windows":
 		apps = cmp.Or(getenv("APPDATA"), filepath.Join(home, "AppData", "Roaming"))
-		zed = filepath.Join(apps, "Zed")
+		zed, devin = filepath.Join(apps, "Zed"), apps
 	}
 	in := func(host, folder string, files ...string) place { return place{host, folder, files} }
 	return []place{
@@ -42,6 +42,8 @@ func places(goos, home, workspace string, getenv func(string) string) []place {
 		in("Cursor", home, ".cursor/mcp.json"), in("Cursor", workspace, ".cursor/mcp.json"),
 		in("VS Code", apps, "Code/User/mcp.json", "Code/User/settings.json", "Code - Insiders/User/mcp.json"), in("VS Code", workspace, ".vscode/mcp.json"),
 		in("Windsurf", home, ".codeium/windsurf/mcp_config.json"),
+		// Windsurf's newer versions are named Devin Desktop.
+		in("Windsurf", devin, "devin/mcp_config.json"), in("Windsurf", workspace, ".devin/mcp_config.json", ".devin/mcp_config.local.json"),
 		in("Zed", zed, "settings.json"), in("Zed", workspace, ".zed/settings.json"),
 		in("Codex", cmp.Or(getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "config.toml"), in("Codex", workspace, ".codex/config.toml"),
 		in("Gemini CLI", home, ".gemini/settings.json"), in("Gemini CLI", workspace, ".gemini/settings.json"),

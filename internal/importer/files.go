@@ -11,6 +11,8 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
+
+	"tokeny/internal/config"
 )
 
 const maxDepth = 200
@@ -68,7 +70,7 @@ func readJSON(text string) (gjson.Result, error) {
 		}
 	}
 	if err != nil {
-		return gjson.Result{}, fmt.Errorf("it is not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
+		return gjson.Result{}, fmt.Errorf("it is not valid JSON: %w", config.SyntaxError(err))
 	}
 	return gjson.ParseBytes(standard), nil
 }

@@ -106,6 +106,7 @@ func TestDiscover(t *testing.T) {
 	for _, file := range []string{apps + "/Claude/claude_desktop_config.json", ".claude.json", ".codeium/windsurf/mcp_config.json", ".config/opencode/opencode.jsonc"} {
 		write(filepath.Join(home, file), `{"mcpServers": {"a": {"url": "u"}}}`)
 	}
+	write(workspace+"/.devin/mcp_config.json", `{"mcpServers": {"a": {"url": "u"}}}`)
 	write(home+"/.cursor/mcp.json", "broken")
 	write(home+"/.codex/config.toml", "[mcp_servers.a]\nurl = 'u'")
 	write(home+"/.gemini/settings.json", `{"theme": "dark"}`)
@@ -117,7 +118,7 @@ func TestDiscover(t *testing.T) {
 	for _, source := range sources {
 		got = append(got, fmt.Sprint(source.Host, len(source.Candidates)))
 	}
-	if strings.Join(got, ",") != "Claude Desktop1,Claude Code1,Cursor0,VS Code1,Windsurf1,Zed1,Codex1,Gemini CLI1,opencode1" {
+	if strings.Join(got, ",") != "Claude Desktop1,Claude Code1,Cursor0,VS Code1,Windsurf1,Windsurf1,Zed1,Codex1,Gemini CLI1,opencode1" {
 		t.Fatal(got)
 	}
 	if code := sources[3].Candidates[0].Server; code.Args[0] != workspace+"/a.js" || code.Cwd != workspace || !strings.Contains(sources[2].Problem, "line 1") {
@@ -183,6 +184,15 @@ func TestEveryPresetFillsIn(t *testing.T) {
 		server, err := preset.Fill(values)
 		if _, moved := Protect(server); err != nil || server.Validate() != nil || strings.Contains(fmt.Sprint(server), "{{") || len(moved) != secrets {
 			t.Error(server, err, moved)
+		}
+	}
+}
+
+func TestABrokenValueIsExplainedAndNotQuoted(t *testing.T) {
+	for value, want := range map[string]string{`"C:\Users\hunter2"`: "backslash", `hunter2`: "double quotes"} {
+		_, err := Parse([]byte(`{"a": {"command": "x", "env": {"KEY": ` + value + `}}}`))
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v", value, err)
 		}
 	}
 }
