@@ -30,4 +30,7 @@ type Effect struct {
 	Action string `json:"action,omitempty"`
 	// Sensitive marks a write that makes something else run code. No grant or mode covers it.
 	Sensitive bool `json:"sensitive,omitempty"`
+	// Ordinary judges a Command's argument as a path: false if it leaves the workspace or is a sensitive file.
+	// No prefix grant covers such a command. Without it, a path is judged by its spelling.
+	Ordinary func(path string) bool `json:"-"`
 }

@@ -41,7 +41,7 @@ func Offers(call Call, policy Policy, decision Decision, definitions func() map[
 	}
 	switch effect := call.Effect; effect.Kind {
 	case Command:
-		prefixes := parseScript(effect.Command, policy.PowerShell).prefixes()
+		prefixes := parseScript(effect.Command, policy.PowerShell).prefixes(effect)
 		if len(prefixes) == 0 {
 			return []Offer{once, inChat("Allow this exact command in this chat", grantsOf(ExactCommand, []string{effect.Command}))}
 		}

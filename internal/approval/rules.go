@@ -75,7 +75,7 @@ func Decide(call Call, policy Policy, grants []Grant) Decision {
 	grants = slices.DeleteFunc(slices.Clone(grants), func(g Grant) bool { return g.Chat != "" && g.Chat != policy.Chat })
 	switch effect.Kind {
 	case Command:
-		return allowIf(coversCommand(grants, effect.Command, parsed))
+		return allowIf(len(grants) > 0 && coversCommand(grants, effect, parsed))
 	case Fetch:
 		return allowIf(len(effect.URLs) > 0 && len(unknownHosts(effect.URLs, policy, grants)) == 0)
 	}
@@ -99,12 +99,12 @@ func allowIf(covered bool) Decision {
 	return Decision{}
 }
 
-func coversCommand(grants []Grant, text string, parsed script) bool {
+func coversCommand(grants []Grant, effect Effect, parsed script) bool {
 	has := func(scope Scope, value string) bool {
 		return slices.ContainsFunc(grants, func(g Grant) bool { return g.Scope == scope && g.Value == value })
 	}
-	prefixes := parsed.prefixes()
-	return has(ExactCommand, text) ||
+	prefixes := parsed.prefixes(effect)
+	return has(ExactCommand, effect.Command) ||
 		len(prefixes) > 0 && !slices.ContainsFunc(prefixes, func(prefix string) bool { return !has(CommandPrefix, prefix) })
 }
 

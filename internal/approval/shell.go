@@ -14,6 +14,7 @@ const dynamic = "\x00"
 // script is a shell command taken apart.
 type script struct {
 	commands [][]string // the words of every simple command, those in substitutions included
+	spelled  [][]string // the same, with wildcards kept and backslashes dropped
 	// opaque is set when it does something that a prefix cannot vouch for: an assignment, a redirection to a
 	// file, a loop, or anything that did not parse.
 	opaque   bool
@@ -36,12 +37,13 @@ func parseScript(text string, powerShell bool) script {
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.CallExpr:
-			words := make([]string, len(node.Args))
+			words, spelled := make([]string, len(node.Args)), make([]string, len(node.Args))
 			for i, word := range node.Args {
-				words[i] = literal(word.Parts, false)
+				words[i] = literal(word.Parts, `\*?[{`)
+				spelled[i] = strings.ReplaceAll(literal(word.Parts, "{"), `\`, "")
 			}
 			if len(words) > 0 {
-				parsed.commands = append(parsed.commands, words)
+				parsed.commands, parsed.spelled = append(parsed.commands, words), append(parsed.spelled, spelled)
 			}
 		case *syntax.Redirect:
 			parsed.opaque = parsed.opaque || !isHarmless(node)
@@ -57,13 +59,14 @@ func parseScript(text string, powerShell bool) script {
 	return parsed
 }
 
-func literal(parts []syntax.WordPart, quoted bool) string {
+// literal returns a word without its quotes, or dynamic if it has an expansion or one of the special characters.
+func literal(parts []syntax.WordPart, special string) string {
 	var word strings.Builder
 	for _, part := range parts {
 		piece := dynamic
 		switch part := part.(type) {
 		case *syntax.Lit:
-			if !strings.Contains(part.Value, `\`) && (quoted || !strings.ContainsAny(part.Value, "*?[{")) {
+			if !strings.ContainsAny(part.Value, special) {
 				piece = part.Value
 			}
 		case *syntax.SglQuoted:
@@ -71,7 +74,7 @@ func literal(parts []syntax.WordPart, quoted bool) string {
 				piece = part.Value
 			}
 		case *syntax.DblQuoted:
-			piece = literal(part.Parts, true)
+			piece = literal(part.Parts, strings.Trim(special, "*?[{")) // quotes leave only the backslash special
 		}
 		if piece == dynamic {
 			return dynamic
@@ -103,59 +106,6 @@ func program(word string) string {
 		name = strings.TrimSuffix(name, extension)
 	}
 	return strings.TrimRight(name, "0123456789.")
-}
-
-// Programs and subcommands that run whatever they are given, or change what later commands mean.
-const (
-	launchers = " sh bash zsh dash ksh fish csh tcsh ash nu pwsh powershell cmd wsl busybox python py pypy node nodejs deno " +
-		"bun tsx ts-node perl ruby php lua luajit tclsh rscript java julia osascript awk gawk mawk sed sqlite psql vi vim nvim emacs " +
-		"env sudo su doas xargs find fd parallel eval exec source command builtin nohup time timeout nice ionice setsid stdbuf " +
-		"chroot unshare flock strace gdb script watch ssh tmux screen start open xdg-open npx bunx pnpx uvx pipx " +
-		"alias trap set unset hash enable read printf test [ shopt mapfile readarray " +
-		"iex invoke-expression icm invoke-command start-process saps tokeny tokeny-desktop "
-	launcherSubcommands = "|go run|go tool|go env|npm exec|npm x|pnpm exec|pnpm dlx|yarn exec|yarn dlx|uv run|uv tool|poetry run|" +
-		"docker run|docker exec|podman run|podman exec|kubectl exec|git config|git submodule|git bisect|git rebase|gh alias|"
-	withSubcommands = " git go cargo npm pnpm yarn pip uv poetry docker podman kubectl gh brew apt apt-get dotnet gradle mvn " +
-		"terraform aws gcloud az helm systemctl "
-)
-
-// prefixOf returns the words that an "always" for this command would cover, or nil if none may be offered.
-func prefixOf(words []string) []string {
-	name := program(words[0])
-	if name == "" || strings.Contains(launchers, " "+name+" ") {
-		return nil
-	}
-	length := 1
-	if strings.Contains(withSubcommands, " "+name+" ") {
-		length = 2
-		if len(words) < 2 || strings.Contains(launcherSubcommands, "|"+name+" "+words[1]+"|") {
-			return nil
-		}
-		if words[1] == "run" || name == "gh" || name == "aws" || words[1] == "compose" {
-			length = 3
-		}
-	}
-	if len(words) < length || slices.ContainsFunc(words[:length], func(word string) bool {
-		return word == dynamic || word == "" || word[0] == '-' || strings.ContainsAny(word, " \t\r\n")
-	}) {
-		return nil
-	}
-	return words[:length]
-}
-
-// prefixes lists what "always" would have to cover, or nil if any part rules that out.
-func (s script) prefixes() []string {
-	var all []string
-	for _, words := range s.commands {
-		prefix := strings.Join(prefixOf(words), " ")
-		if prefix == "" || s.opaque {
-			return nil
-		}
-		if !slices.Contains(all, prefix) {
-			all = append(all, prefix)
-		}
-	}
-	return all
 }
 
 // denies reports whether a command has the rule's program, followed by the rule's other words in order.

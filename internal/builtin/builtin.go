@@ -120,7 +120,7 @@ func (t *Tools) Effect(call Call) (approval.Effect, error) {
 	case "write_file", "edit_file":
 		return t.previewChange(call, args)
 	case "shell":
-		return approval.Effect{Kind: approval.Command, Command: args.Command}, nil
+		return approval.Effect{Kind: approval.Command, Command: args.Command, Ordinary: call.Workspace.Ordinary}, nil
 	}
 	return approval.Effect{}, unknown(call.Name)
 }

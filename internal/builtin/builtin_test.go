@@ -182,7 +182,10 @@ func TestEffects(t *testing.T) {
 		{"write_file", `{"path":".git/config","content":""}`, approval.Effect{Kind: approval.Write, Paths: []string{".git/config"}, Sensitive: true}},
 	} {
 		got, err := d.tools.Effect(d.with(c.name, c.args))
-		if got.Note = ""; err != nil || fmt.Sprint(got) != fmt.Sprint(c.want) {
+		if c.name == "shell" && (!got.Ordinary("b") || got.Ordinary("../b")) {
+			t.Error("a command's paths are not judged by the workspace")
+		}
+		if got.Note, got.Ordinary = "", nil; err != nil || fmt.Sprint(got) != fmt.Sprint(c.want) {
 			t.Errorf("%s: got %+v, %v", c.name, got, err)
 		}
 	}

@@ -23,6 +23,9 @@ type Edit struct {
 // PlanWrite works out how to give a file a text. A file that exists keeps its permissions, its byte order
 // mark and encoding, and its line ends.
 func (w *Workspace) PlanWrite(name, text string) (*Edit, error) {
+	if strings.HasSuffix(name, "/") {
+		return nil, fmt.Errorf("%s names a folder; give a file in it, and the folder is made too", name)
+	}
 	edit, err := w.startEdit(name)
 	if err != nil {
 		return nil, err
@@ -58,18 +61,19 @@ func (w *Workspace) PlanEdit(name, old, replacement string, all bool) (*Edit, er
 	if again, err := encodeLike(edit.before.data, text); err != nil || !bytes.Equal(again, edit.before.data) {
 		return nil, fmt.Errorf("%s is damaged UTF-16, and an edit would change other parts of it", name)
 	}
-	plain, old := PlainLineEnds(text), PlainLineEnds(old)
+	end := lineEnd(text)
+	plain, old := plainLike(text, end), plainLike(old, end)
 	count := strings.Count(plain, old)
 	switch {
 	case count == 0:
-		return nil, fmt.Errorf("old does not occur in %s; it must match exactly, white space included", name)
+		return nil, fmt.Errorf("old does not occur in %s; %s", name, nearMiss(plain, old))
 	case !all && strings.Index(plain, old) != strings.LastIndex(plain, old):
 		return nil, fmt.Errorf("old occurs %d times in %s; add the lines around the one you mean, or set all", max(count, 2), name)
 	case len(text)+count*(len(replacement)-len(old)) > MaxFileSize:
 		return nil, fmt.Errorf("the result would pass the limit of %d MB", MaxFileSize>>20)
 	}
 	edit.Replacements = count
-	edit.after, err = encodeLike(edit.before.data, replace(text, plain, old, withLineEnds(replacement, lineEnd(text))))
+	edit.after, err = encodeLike(edit.before.data, replace(text, plain, old, withLineEnds(replacement, end)))
 	return edit, err
 }
 
@@ -120,7 +124,9 @@ func (e *Edit) After() []byte { return e.after }
 // Diff returns the change as a unified diff.
 func (e *Edit) Diff() string {
 	from, to := "a/"+e.Path, "b/"+e.Path
-	before, after := PlainLineEnds(Decode(e.before.data)), PlainLineEnds(Decode(e.after))
+	before := Decode(e.before.data)
+	end := lineEnd(before)
+	before, after := plainLike(before, end), plainLike(Decode(e.after), end)
 	switch {
 	case !e.before.exists:
 		from = "/dev/null"

@@ -16,6 +16,8 @@ func TestEditKeepsEverythingElse(t *testing.T) {
 		{"CRLF and a mark", "\ufeffa\r\nb\r\nc", "a\nb\n", "x\ny\n", "\ufeffx\r\ny\r\nc"},
 		{"mixed line ends", "a\r\nb\nc\r\nd\r\n", "\nd", "\ne", "a\r\nb\nc\r\ne\r\n"},
 		{"UTF-16", "\xff\xfea\x00\r\x00\n\x00", "a", "é\n", "\xff\xfe\xe9\x00\r\x00\n\x00\r\x00\n\x00"},
+		{"CR", "a\rb\rc\r", "a\nb", "x\ny\rz", "x\ry\rz\rc\r"},
+		{"a stray CR", "a\rb\nc\n", "a\rb", "x\ry", "x\ry\nc\n"},
 		{"Latin-1", "caf\xe9 a1", "a1", "b", "caf\xe9 b"},
 	} {
 		root := plant(t, t.TempDir(), map[string]string{"f": c.file})
@@ -34,6 +36,9 @@ func TestWriteKeepsMarkAndLineEnds(t *testing.T) {
 	if got := string(must(w.Read("f"))); got != "\ufeffa\r\nb\r\n" || edit.Diff() != "--- a/f\n+++ b/f\n@@ -1 +1,2 @@\n a\n+b\n" {
 		t.Fatalf("got %q and %q", got, edit.Diff())
 	}
+	if _, err := w.PlanWrite("docs/", ""); err == nil {
+		t.Error("a folder's name was taken for a file's")
+	}
 }
 
 func TestEditsThatAreRefused(t *testing.T) {
@@ -43,6 +48,20 @@ func TestEditsThatAreRefused(t *testing.T) {
 		{"binary", "x", "binary"}, {"locked", "x", "read-only"}, {"none", "x", "not exist"}, {".", "x", "folder"}, {"odd", "x", "damaged"}} {
 		if _, err := must(Open(root)).PlanEdit(c[0], c[1], "z", false); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%v: got %v", c, err)
+		}
+	}
+}
+
+func TestANearMissShowsWhatIsThere(t *testing.T) {
+	w := must(Open(plant(t, t.TempDir(), map[string]string{"f": "top\r\nfunc first() { \r\n\treturn 1\r\n}"})))
+	for old, want := range map[string]string{
+		"func first() {\n    return 1  ": `line 2: "func first() { \n\treturn 1"`,
+		"func first() {\n\treturn 2":     `line 3 reads "\treturn 1"`,
+		"func first() { return 1 } more": "must match exactly",
+		"   ":                            "must match exactly",
+	} {
+		if _, err := w.PlanEdit("f", old, "x", false); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v", old, err)
 		}
 	}
 }

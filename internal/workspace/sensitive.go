@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,6 +30,15 @@ func (w *Workspace) Sensitive(path string) bool {
 		}
 	}
 	return false
+}
+
+// Ordinary reports whether a word, taken as a path, stays in the workspace and is not Sensitive. A word
+// that can be no path at all is ordinary.
+func (w *Workspace) Ordinary(word string) bool {
+	if _, err := w.Resolve(word); err != nil {
+		return !errors.Is(err, ErrOutside) && !errors.Is(err, ErrForbidden)
+	}
+	return !w.Sensitive(word)
 }
 
 func sensitiveNames() []string {

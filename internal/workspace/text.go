@@ -51,6 +51,8 @@ func encodeLike(model []byte, text string) ([]byte, error) {
 // lineEnd returns the line end that most lines of a text have, or "" if it has none.
 func lineEnd(text string) string {
 	switch lines := strings.Count(text, "\n"); {
+	case lines == 0 && strings.Contains(text, "\r"):
+		return "\r"
 	case lines == 0:
 		return ""
 	case 2*strings.Count(text, "\r\n") > lines:
@@ -59,9 +61,17 @@ func lineEnd(text string) string {
 	return "\n"
 }
 
+// plainLike is PlainLineEnds for a file whose lines end in end. Only there is a lone CR a line end.
+func plainLike(text, end string) string {
+	if text = PlainLineEnds(text); end == "\r" {
+		return strings.ReplaceAll(text, "\r", "\n")
+	}
+	return text
+}
+
 func withLineEnds(text, end string) string {
 	if end == "" {
 		return text
 	}
-	return strings.ReplaceAll(PlainLineEnds(text), "\n", end)
+	return strings.ReplaceAll(plainLike(text, end), "\n", end)
 }

@@ -169,3 +169,15 @@ func TestSensitivePaths(t *testing.T) {
 		}
 	}
 }
+
+func TestOrdinaryWords(t *testing.T) {
+	root := plant(t, t.TempDir(), map[string]string{"a": ""})
+	check(t, os.Symlink(t.TempDir(), root+"/link"))
+	w := must(Open(root))
+	for word, want := range map[string]bool{"a": true, root + "/new": true, "a/b": true, strings.Repeat("words ", 100): true,
+		"link/x": false, "../x": false, ".git/hooks/pre-commit": false} {
+		if w.Ordinary(word) != want {
+			t.Errorf("%q: want %v", word, want)
+		}
+	}
+}
