@@ -38,7 +38,7 @@ lint: $(LINT) bridge frontend/node_modules/.package-lock.json
 	cd frontend && npm run --silent typecheck && npm run --silent lint
 
 test-go:
-	CGO_ENABLED=1 go test -race -timeout 30m ./...
+	CGO_ENABLED=1 go test -race -count 1 -timeout 30m ./...
 
 test-window: bridge $(PAGE)
 	cd frontend && npm test --silent

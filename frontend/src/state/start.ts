@@ -59,10 +59,10 @@ function apply(event: events.Event): void {
 function applyLive(chatId: string, event: events.Event): void {
   useApp.setState(({ live: { [chatId]: before, ...others }, unsaved }) => {
     const after = advance(before, event);
-    const ends = event.type === "started" || event.type === "done";
+    const settles = event.type === "started" || event.type === "done" || event.type === "message";
     return {
       live: after ? { ...others, [chatId]: after } : others,
-      unsaved: ends ? { ...unsaved, [chatId]: event.error ?? "" } : unsaved,
+      unsaved: settles ? { ...unsaved, [chatId]: event.error ?? "" } : unsaved,
     };
   });
 }

@@ -118,3 +118,16 @@ export function Segments({
     </div>
   );
 }
+
+export function SearchInput({ label, onValue, ...rest }: { label: string } & Valued & ComponentProps<"input">) {
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      {...verbatim}
+      onChange={(event) => onValue(event.target.value)}
+      {...rest}
+    />
+  );
+}

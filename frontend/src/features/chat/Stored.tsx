@@ -4,7 +4,7 @@ import type { chat } from "../../api/types";
 import { act, toast } from "../../state/app";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
-import { verbatim } from "../../ui/Fields";
+import { SearchInput } from "../../ui/Fields";
 import { Failure, Loading } from "../../ui/Notice";
 
 export function StoredImage({ file }: { file: Pick<chat.File, "uri" | "name"> }) {
@@ -43,14 +43,13 @@ export function StoredDialog({ uri, onClose }: { uri: string; onClose(): void })
         </>
       }
     >
-      <input
-        type="search"
-        aria-label="Search the result"
+      <SearchInput
+        label="Search the result"
         placeholder="Search the whole result"
         data-first
-        {...verbatim}
+
         value={query}
-        onChange={(event) => setQuery(event.target.value)}
+        onValue={setQuery}
       />
       <Failure error={error} />
       {page ? (

@@ -4,7 +4,7 @@ import { useQuery } from "../../api/hooks";
 import type { settings } from "../../api/types";
 import { act, openSettings } from "../../state/app";
 import { Button } from "../../ui/Button";
-import { verbatim } from "../../ui/Fields";
+import { SearchInput } from "../../ui/Fields";
 import { modelName } from "../../ui/format";
 import { Popover } from "../../ui/Menu";
 import { Loading } from "../../ui/Notice";
@@ -49,13 +49,11 @@ function ModelList(picking: Picking) {
   const [filter, setFilter] = useState("");
   return (
     <div className="model-list">
-      <input
-        type="search"
-        aria-label="Find a model"
-        placeholder="Find a model"
-        {...verbatim}
+      <SearchInput
+        label="Find a model"
+
         value={filter}
-        onChange={(event) => setFilter(event.target.value)}
+        onValue={setFilter}
       />
       <div className="scroll">
         {providers?.map((provider) => (

@@ -2,7 +2,7 @@ import { useEffect, useState } from "react";
 import { call } from "../../api/bridge";
 import type { service } from "../../api/types";
 import { CopyButton } from "../../ui/Button";
-import { Segments, verbatim } from "../../ui/Fields";
+import { Segments, SearchInput } from "../../ui/Fields";
 
 const kept = 2000;
 const mostShown = 400;
@@ -51,14 +51,14 @@ export function Log({ name }: { name: string }) {
             ["traffic", "Protocol traffic"],
           ]}
         />
-        <input
+        <SearchInput
           className="grow"
-          type="search"
-          aria-label="Search the log"
+
+          label="Search the log"
           placeholder="Search"
-          {...verbatim}
+
           value={filter}
-          onChange={(event) => setFilter(event.target.value)}
+          onValue={setFilter}
         />
         <CopyButton
           label="Copy the log"

@@ -6,7 +6,7 @@ import type { chat, console } from "../../api/types";
 import { act, useApp } from "../../state/app";
 import { Button, IconButton } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
-import { Switch, verbatim } from "../../ui/Fields";
+import { Switch, SearchInput } from "../../ui/Fields";
 import { compact } from "../../ui/format";
 import { Badge, Empty, Failure } from "../../ui/Notice";
 import { defaultEntries, SchemaForm, valuesOf } from "../../ui/SchemaForm";
@@ -127,13 +127,11 @@ export function Tools({ service }: { service: console.Service }) {
   return (
     <div className="group">
       {tools.length > 8 && (
-        <input
-          type="search"
-          aria-label="Filter tools"
-          placeholder="Filter tools"
-          {...verbatim}
+        <SearchInput
+          label="Filter tools"
+
           value={filter}
-          onChange={(event) => setFilter(event.target.value)}
+          onValue={setFilter}
         />
       )}
       {matching.length > 0 && (

@@ -6,7 +6,7 @@ import type { chat } from "../../api/types";
 import { chatsPage, openSettings, reloadChats, useApp } from "../../state/app";
 import { openChat } from "../../state/view";
 import { Button } from "../../ui/Button";
-import { verbatim } from "../../ui/Fields";
+import { SearchInput } from "../../ui/Fields";
 import { modifierKey } from "../../ui/format";
 import { ChatItem } from "./ChatItem";
 
@@ -63,14 +63,14 @@ export function Sidebar() {
       </button>
       <label className="side-item side-search">
         <Search aria-hidden />
-        <input
+        <SearchInput
           id="search"
-          type="search"
-          aria-label="Search chats"
+
+          label="Search chats"
           placeholder="Search"
-          {...verbatim}
+
           value={query}
-          onChange={(event) => setQuery(event.target.value)}
+          onValue={setQuery}
           onKeyDown={(event) => event.key === "Escape" && setQuery("")}
         />
         {!query && <kbd aria-hidden>{modifierKey}K</kbd>}
