@@ -19,7 +19,9 @@ const keyShapes = `\b(?:sk-[A-Za-z0-9_-]{20,}|[sr]k_(?:live|test)_[A-Za-z0-9]{16
 type patterns struct {
 	pem, encoded, shape, urlPassword, header, bearer, assignment *regexp.Regexp
 	// Each of these has what comes before a value, with the name inside it, then the value and what follows.
-	typed, element, option *regexp.Regexp
+	typed, element, option, variable, phrase *regexp.Regexp
+	// These have only what comes before a value as their first group.
+	login, namedValue *regexp.Regexp
 }
 
 var compiled = sync.OnceValue(func() patterns {
@@ -33,6 +35,10 @@ var compiled = sync.OnceValue(func() patterns {
 		typed:       regexp.MustCompile(`((\w+)(?:: *| +)&?(?i:str|string) *= *["'])([^"']+)(["'])`),
 		element:     regexp.MustCompile(`(<([\w.-]+)>)([^<\s]+)(</)`),
 		option:      regexp.MustCompile(`(\B--([\w-]+) +["']?)([^\s"'<$-][^\s"']*\d[^\s"']*)()`),
+		variable:    regexp.MustCompile(`^((?:export |\s*- )?([A-Z][A-Z0-9_]*)=)([^\s"'$(]+)(\s|$)`),
+		phrase:      regexp.MustCompile(`^(\s*(?:- )?(\w*(?i:password|passphrase|secret)): +)([a-z]+(?: [\w!-]+)+)( +#|$)`),
+		login:       regexp.MustCompile(`(\bcurl .*(?:-u|--user) +["']?[^\s:"']*:)[^\s"'$<][^\s"']*|((?:"auth": *"|\b_auth *= *"?))[\w+/]{12,}=*`),
+		namedValue:  regexp.MustCompile(`^(\s*"?[vV]alue"?: *["']?)[^\s"'${](?:.*[^"',])?`),
 		assignment: regexp.MustCompile(`([\w.-]+)(\\?["']?[ \t]*(?::=|=>|=|:)[ \t]*)` +
 			`(\\"[^"\\]*\\"|"(?:[^"\\]|\\.)*"|'[^']*'|[^\s"'\\,;&]+)`),
 	}
@@ -88,12 +94,48 @@ func Redact(text string) string {
 	}
 	var out strings.Builder
 	out.Grow(len(text))
+	var above lead
 	for line := range strings.Lines(text) {
 		body := strings.TrimRight(line, "\r\n")
-		out.WriteString(redactLine(body))
+		out.WriteString(above.redact(body))
 		out.WriteString(line[len(body):])
 	}
 	return out.String()
+}
+
+// lead is what earlier lines say about the next, as a secret's name and value may stand on different ones.
+type lead struct {
+	blockIndent int  // the least indent of a YAML block that is a secret, or 0
+	namedSecret bool // after `name: DB_PASSWORD`, as in Kubernetes
+}
+
+func (l *lead) redact(line string) string {
+	content := strings.TrimLeft(line, " \t")
+	indent := len(line) - len(content)
+	switch {
+	case content == "":
+		return line
+	case l.blockIndent > 0 && indent >= l.blockIndent:
+		return line[:indent] + Mask
+	case l.namedSecret:
+		line = compiled().namedValue.ReplaceAllString(line, "${1}"+Mask)
+	}
+	*l = lead{}
+	content = strings.TrimPrefix(content, "- ")
+	switch name, value, _ := strings.Cut(content, ": "); {
+	case value != "" && strings.Trim(value, "|>+- ") == "" && NamesSecret(name):
+		l.blockIndent = len(line) - len(content) + 1
+		return line
+	case strings.EqualFold(strings.Trim(name, `"`), "name"):
+		l.namedSecret = NamesSecret(strings.Trim(value, `"', `))
+	}
+	// Markdown escapes the underscores of names and keys.
+	if plain := strings.ReplaceAll(line, `\_`, "_"); plain != line {
+		if masked := redactLine(plain); masked != plain {
+			return masked
+		}
+	}
+	return redactLine(line)
 }
 
 // redactLine tries a pattern only where a substring says that it can match, as the patterns are slow.
@@ -122,10 +164,15 @@ func redactLine(line string) string {
 	if containsAny(lower, "authorization:", "cookie:") && !containsAny(line, Mask, "$", `"`, "(") {
 		line = compiled().header.ReplaceAllString(line, "${1}"+Mask)
 	}
+	if containsAny(line, "curl ", `"auth"`, "_auth") {
+		line = compiled().login.ReplaceAllString(line, "${1}${2}"+Mask)
+	}
 	if containsAny(lower, "pass", "secret", "token", "key", "credential", "auth", "cookie", "pwd", "_pat") {
 		line = redactNamed(line, compiled().typed, strings.Contains(line, "=") && containsAny(lower, "str =", "str=", "string =", "string="))
 		line = redactNamed(line, compiled().element, strings.Contains(line, "</"))
 		line = redactNamed(line, compiled().option, strings.Contains(line, "--"))
+		line = redactNamed(line, compiled().variable, strings.Contains(line, "=") && strings.ContainsAny(line, `,;&\`) && !strings.HasSuffix(line, ","))
+		line = redactNamed(line, compiled().phrase, strings.Contains(line, ": ") && !containsAny(line, " or ", ": the "))
 		line = redactAssignments(line)
 	}
 	return line
