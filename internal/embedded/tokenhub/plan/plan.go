@@ -134,6 +134,7 @@ func (p *Plan) depth(t text) string {
 func (p *Plan) chooseSources(t text, words string) {
 	const places = `repo|repository|project|codebase|code base|workspace|code|app|application|service|folder|directory|module|tests?|files?`
 	isLocal := t.has(`(?:this|these|our|my|current|local)(?: \w+)? (?:`+places+`)|the (?:repo|repository|project|codebase|workspace)|locally|do we|`+
+		`the (?:tests?|build|linter) (?:\w+ )?(?:fail\w*|pass\w*|broken)|(?:fail\w*|broken) (?:tests?|build|here)|uncommitted|`+
 		`where (?:is|are) .* (?:defined|declared|implemented|called|used|handled|configured)|[\w-]+/[\w./-]+\.[a-z]{1,4}|\w+\.(?:go|rs|py|tsx?|java|rb|toml)`) ||
 		regexp.MustCompile(`(这个|当前|本)(仓库|项目|代码)`).MatchString(words)
 	wantsWeb := t.has(`(?:the|on|from) (?:web|internet)(?:$|[^ ]| (?:for|and|to|about))?|online|web search|latest|upstream|(?:official|public) doc\w+|arxiv`) &&

@@ -8,7 +8,8 @@ import (
 func TestSources(t *testing.T) {
 	for want, requests := range map[string][]string{
 		"local_files": {"Explain this codebase", "Why is the test in src/cart.ts failing?", "How does the web server in this repo start?",
-			"Where is the session timeout configured?", "总结这个仓库的架构", "Summarize the latest changes in our project", "Explain retries without using the web"},
+			"Where is the session timeout configured?", "总结这个仓库的架构", "Summarize the latest changes in our project", "Explain retries without using the web",
+			"Why are the tests failing here?", "Fix the broken build", "Review the uncommitted changes"},
 		"web_search web_pages":                       {"Who wrote Dune?", "top 10 text editors", "what is node.js"},
 		"web_search web_pages docs":                  {"official Stripe API guide", "latest version of the requests package on PyPI"},
 		"web_search web_pages docs package_registry": {"latest version of zod", "what does the left-pad package do"},
