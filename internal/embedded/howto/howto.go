@@ -64,7 +64,19 @@ func newServer(p *portal) (*mcp.Server, error) {
 		`{"type":"object","properties":{"repo":{"type":"string","minLength":1},"slug":{"type":"string","minLength":1},`+
 			`"offset":{"type":"integer","minimum":0}},"required":["repo","slug"]}`, p.article)
 	embedded.AddTool(server, reposTool, "List the repositories of how-to articles.", `{"type":"object","properties":{}}`, p.repos)
+	server.AddReceivingMiddleware(failUnknownTools)
 	return server, nil
+}
+
+// failUnknownTools answers as the npm server does, with a failed result and not a protocol error.
+func failUnknownTools(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		call, ok := request.(*mcp.CallToolRequest)
+		if ok && call.Params != nil && !slices.Contains([]string{searchTool, articleTool, reposTool}, call.Params.Name) {
+			return embedded.Failure(fmt.Sprintf("MCP error -32602: unknown tool %q", call.Params.Name)), nil
+		}
+		return next(ctx, method, request)
+	}
 }
 
 // entry is a search hit or an article.

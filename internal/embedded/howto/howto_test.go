@@ -78,6 +78,13 @@ func everyTool() [][2]string {
 	return [][2]string{{searchTool, `{"query":"x","repo":"ops"}`}, {articleTool, `{"repo":"ops","slug":"x"}`}, {reposTool, ""}}
 }
 
+func TestAnUnknownToolFailsWithoutARequest(t *testing.T) {
+	r := start(t, answering(http.StatusOK, "{}"))
+	if got := r.call("get_articles", "{}", true); !strings.HasPrefix(got, "MCP error -32602:") || r.requests.Load() != 0 {
+		t.Errorf("%q after %d requests", got, r.requests.Load())
+	}
+}
+
 func TestTheThreeTools(t *testing.T) {
 	r := start(t, func(w http.ResponseWriter, request *http.Request) {
 		body, _ := io.ReadAll(request.Body)
