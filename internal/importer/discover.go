@@ -41,6 +41,7 @@ func places(goos, home, workspace string, getenv func(string) string) []place {
 		in("Claude Code", cmp.Or(getenv("CLAUDE_CONFIG_DIR"), home), ".claude.json"), in("Claude Code", workspace, ".mcp.json"),
 		in("Cursor", home, ".cursor/mcp.json"), in("Cursor", workspace, ".cursor/mcp.json"),
 		in("VS Code", apps, "Code/User/mcp.json", "Code/User/settings.json", "Code - Insiders/User/mcp.json"), in("VS Code", workspace, ".vscode/mcp.json"),
+		in("VS Code", cmp.Or(getenv("COPILOT_HOME"), filepath.Join(home, ".copilot")), "mcp-config.json"),
 		in("Windsurf", home, ".codeium/windsurf/mcp_config.json"),
 		// Windsurf's newer versions are named Devin Desktop.
 		in("Windsurf", devin, "devin/mcp_config.json"), in("Windsurf", workspace, ".devin/mcp_config.json", ".devin/mcp_config.local.json"),

@@ -103,7 +103,7 @@ func TestDiscover(t *testing.T) {
 		}
 	}
 	apps := map[string]string{"linux": ".config", "darwin": "Library/Application Support", "windows": "AppData/Roaming"}[runtime.GOOS]
-	for _, file := range []string{apps + "/Claude/claude_desktop_config.json", ".claude.json", ".codeium/windsurf/mcp_config.json", ".config/opencode/opencode.jsonc"} {
+	for _, file := range []string{apps + "/Claude/claude_desktop_config.json", ".claude.json", ".copilot/mcp-config.json", ".codeium/windsurf/mcp_config.json", ".config/opencode/opencode.jsonc"} {
 		write(filepath.Join(home, file), `{"mcpServers": {"a": {"url": "u"}}}`)
 	}
 	write(workspace+"/.devin/mcp_config.json", `{"mcpServers": {"a": {"url": "u"}}}`)
@@ -118,7 +118,7 @@ func TestDiscover(t *testing.T) {
 	for _, source := range sources {
 		got = append(got, fmt.Sprint(source.Host, len(source.Candidates)))
 	}
-	if strings.Join(got, ",") != "Claude Desktop1,Claude Code1,Cursor0,VS Code1,Windsurf1,Windsurf1,Zed1,Codex1,Gemini CLI1,opencode1" {
+	if strings.Join(got, ",") != "Claude Desktop1,Claude Code1,Cursor0,VS Code1,VS Code1,Windsurf1,Windsurf1,Zed1,Codex1,Gemini CLI1,opencode1" {
 		t.Fatal(got)
 	}
 	if code := sources[3].Candidates[0].Server; code.Args[0] != workspace+"/a.js" || code.Cwd != workspace || !strings.Contains(sources[2].Problem, "line 1") {

@@ -30,8 +30,10 @@ const (
 // IsImage reports whether data starts as a PNG, JPEG, GIF or WebP file does.
 func IsImage(data []byte) bool {
 	switch http.DetectContentType(data) {
-	case "image/png", "image/jpeg", "image/gif", "image/webp":
+	case "image/png", "image/jpeg", "image/webp":
 		return true
+	case "image/gif": // its mark is a word, with which a text may start too
+		return bytes.IndexByte(data, 0) >= 0
 	}
 	return false
 }

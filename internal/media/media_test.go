@@ -151,3 +151,9 @@ func FuzzPDFText(f *testing.F) {
 		}
 	})
 }
+
+func TestATextAboutGIFsIsNoImage(t *testing.T) {
+	if IsImage([]byte("GIF89a is a format")) || !IsImage([]byte("GIF89a\x01\x00\x01\x00")) {
+		t.Error("only the real header is an image's")
+	}
+}
