@@ -124,3 +124,14 @@ func BenchmarkRun(b *testing.B) {
 	}
 	b.ReportMetric(own.Seconds()*1000/float64(b.N), "server-start-ms")
 }
+
+func BenchmarkListAThousandTools(b *testing.B) {
+	r := newRig(b, fake(b, "many"))
+	l, _, err := r.acquire(b.Context(), "s")
+	for err == nil && b.Loop() {
+		_, err = l.listTools(b.Context())
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+}

@@ -28,6 +28,7 @@ type Progress struct {
 
 // CallOptions connect a call to its chat. All may be left out.
 type CallOptions struct {
+	Chat      string // calls of one chat may be shown each other's questions; others never are
 	Workspace string // the root, for a service with "roots"
 	Meta      map[string]any
 	Progress  func(Progress) // must not block
@@ -193,6 +194,7 @@ func (l *link) enter(c *call) bool {
 }
 
 func (l *link) leave(c *call) {
+	defer signal(l.callEnded)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.calls = slices.DeleteFunc(l.calls, func(other *call) bool { return other == c }); len(l.calls) == 0 && l.retiring != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -34,6 +33,7 @@ func (l *link) newClient() *mcp.Client {
 			return result, err
 		}
 	})
+	client.AddSendingMiddleware(watchToolPages)
 	if l.owner.spec.Roots {
 		l.roots.offer(client, l.owner.manager.options.Workspace)
 	}
@@ -97,44 +97,4 @@ func (l *link) findCall(matches func(*call) bool) *call {
 		}
 	}
 	return nil
-}
-
-type callKey struct{}
-
-// askCaller puts a server's question to the call that led to it. Before 2026-07-28 a question does not
-// name its call, so it goes to the newest one that is not being asked already.
-func askCaller[R any](ctx context.Context, l *link, able func(*call) bool, ask func(context.Context, *call) (*R, error)) (*R, error) {
-	c, _ := ctx.Value(callKey{}).(*call)
-	if c == nil {
-		c = cmp.Or(l.findCall(func(c *call) bool { return able(c) && !c.watchdog.held() }), l.findCall(able))
-	}
-	if c == nil || !able(c) {
-		return nil, errors.New("nobody is there to answer")
-	}
-	c.watchdog.hold()
-	defer c.watchdog.release()
-	asking, cancel := context.WithCancel(c.ctx)
-	defer cancel()
-	defer context.AfterFunc(ctx, cancel)()
-	answer, err := ask(asking, c)
-	if err != nil || answer == nil {
-		return nil, cmp.Or(err, errors.New("there was no answer"))
-	}
-	return answer, nil
-}
-
-func (l *link) elicit(ctx context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
-	answer, err := askCaller(ctx, l, func(c *call) bool { return c.Elicit != nil },
-		func(ctx context.Context, c *call) (*mcp.ElicitResult, error) { return c.Elicit(ctx, request.Params) })
-	if err != nil {
-		return &mcp.ElicitResult{Action: "cancel"}, nil
-	}
-	return answer, nil
-}
-
-func (l *link) sample(ctx context.Context, request *mcp.CreateMessageRequest) (*mcp.CreateMessageResult, error) {
-	return askCaller(ctx, l, func(c *call) bool { return c.Sample != nil },
-		func(ctx context.Context, c *call) (*mcp.CreateMessageResult, error) {
-			return c.Sample(ctx, request.Params)
-		})
 }

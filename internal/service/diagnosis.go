@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -105,7 +106,8 @@ func missingProgram(name string) *Diagnosis {
 	if runtime, ok := doctor.RuntimeFor(name); ok {
 		return &Diagnosis{Summary: fmt.Sprintf("%s was not found; install %s, then check again.", name, runtime.Label), Command: runtime.Install, Action: ActionEnvironment}
 	}
-	if strings.Contains(name, " ") && !strings.ContainsAny(name[:strings.Index(name, " ")], `/\`) {
+	first, _, spaced := strings.Cut(name, " ")
+	if file, err := os.Stat(first); spaced && (!strings.ContainsAny(first, `/\`) || err == nil && !file.IsDir()) {
 		return advise(ActionEdit, `The command %q holds its arguments too; move them to "args".`, name)
 	}
 	return advise(ActionEdit, "The program %s was not found; install it, or give its full path.", name)

@@ -84,6 +84,9 @@ func fakeServer(has func(string) bool) {
 		reply := func(result string) { fmt.Printf(`{"result":%s,"jsonrpc":"2.0","id":%s}`+"\n", result, id) }
 		record(method + " " + message.Get("params.name").Str)
 		switch {
+		case method == "" && strings.HasPrefix(id, `"for `):
+			id = strings.Trim(id, `"for `)
+			reply(`{"content":[{"type":"text","text":"` + message.Get("result.action").Str + `"}]}`)
 		case has("mute"), id == "", method == "", method == "server/discover" && has("ignore-probe"):
 		case method == "server/discover" && has("die-on-probe"):
 			os.Exit(1)
@@ -94,6 +97,8 @@ func fakeServer(has func(string) bool) {
 			reply(`{"protocolVersion":"2024-11-05","capabilities":{"tools":{}},"serverInfo":{"name":"fake","version":"1"}}`)
 		case method == "tools/list" && has("endless"):
 			reply(`{"tools":[],"nextCursor":"` + id + `"}`)
+		case method == "tools/list" && has("many"):
+			reply(manyTools(1000))
 		case method == "tools/list":
 			reply(`{"tools":[{"name":"pid","inputSchema":{"type":"object", "properties":{"z":{},"a":{}}}},{"name":"bare"}]}`)
 		case method == "ping" && has("slow-ping"):
@@ -107,12 +112,30 @@ func fakeServer(has func(string) bool) {
 	}
 }
 
+func manyTools(count int) string {
+	tools := make([]string, count)
+	for i := range tools {
+		const property = `{"type": "string", "description": "A parameter that says which one to use"}`
+		tools[i] = fmt.Sprintf(`{"name": "t%d", "description": %q, "inputSchema": {"type": "object", "properties": {"a": %[3]s, "b": %[3]s, "c": %[3]s, "d": %[3]s}}}`,
+			i, strings.Repeat("Does a thing with the records. ", 5), property)
+	}
+	return `{"tools":[` + strings.Join(tools, ",") + `]}`
+}
+
 func fakeTool(message gjson.Result, reply func(string)) {
 	say := func(text string) { reply(`{"content":[{"type":"text","text":"` + text + `"}]}`) }
 	args := message.Get("params.arguments")
 	switch message.Get("params.name").Str {
 	case "pid":
 		say(fmt.Sprint(os.Getpid()))
+	case "later":
+		time.AfterFunc(time.Duration(args.Get("ms").Int())*time.Millisecond, func() {
+			if form := args.Get("form").Str; form != "" {
+				fmt.Printf(`{"jsonrpc":"2.0","id":"for %s","method":"elicitation/create","params":{"message":%q}}`+"\n", message.Get("id").Raw, form)
+			} else {
+				say("done")
+			}
+		})
 	case "die":
 		os.Exit(3)
 	case "last words":

@@ -47,6 +47,8 @@ type link struct {
 	toolChanges  atomic.Int64
 	stale        chan struct{} // the tools have changed
 	suspect      chan struct{} // check its health now
+	callEnded    chan struct{}
+	placing      sync.Mutex // held by the question that waits for callEnded
 	listing      sync.Mutex
 	roots        roots
 	closed       chan struct{}
@@ -59,7 +61,8 @@ type link struct {
 }
 
 func newLink(o *owner, transport string) *link {
-	l := &link{owner: o, transport: transport, stale: make(chan struct{}, 1), suspect: make(chan struct{}, 1), closed: make(chan struct{})}
+	l := &link{owner: o, transport: transport, stale: make(chan struct{}, 1), suspect: make(chan struct{}, 1),
+		callEnded: make(chan struct{}, 1), closed: make(chan struct{})}
 	l.line = wire.NewLine(o.ctx, l)
 	l.client = l.newClient()
 	return l

@@ -306,3 +306,23 @@ func TestDiagnosesOfRemoteFailures(t *testing.T) {
 		r.Close()
 	}
 }
+
+func TestAHealthCheckIsNotAnsweredFromACache(t *testing.T) {
+	server, spec := serve(t, "stateless", func(w http.ResponseWriter, _ *http.Request, message gjson.Result) bool {
+		if message.Get("method").Str != "tools/list" {
+			return false
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"jsonrpc":"2.0","id":`+message.Get("id").Raw+`,"result":{"tools":[],"ttlMs":3600000}}`)
+		return true
+	})
+	r := newRig(t, spec)
+	l, _, err := r.acquire(t.Context(), "s")
+	if err != nil || !l.modern() {
+		t.Fatal(err)
+	}
+	before := l.line.Heard()
+	if err := l.ping(t.Context()); err != nil || l.line.Heard() == before {
+		t.Errorf("the check did not reach %s: %v", server.URL, err)
+	}
+}

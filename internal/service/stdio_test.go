@@ -279,6 +279,7 @@ func TestDiagnosesOfLocalFailures(t *testing.T) {
 	for want, server := range map[string]config.Server{
 		"install uv":                        {Command: "/no/such/uvx"},
 		"move them to":                      {Command: "npx -y thing"},
+		"holds its arguments":               {Command: "/bin/sh /x/server.sh"},
 		"is not executable":                 {Command: "./testdata/loopback.cjs"},
 		"folder /no/such does not exist":    {Command: "sh", Cwd: "/no/such"},
 		"variable NO_SUCH has no value":     {Command: "sh", Args: []string{"${NO_SUCH}"}},
