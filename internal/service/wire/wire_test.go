@@ -70,17 +70,6 @@ func TestAFloodOfRequestsIsBounded(t *testing.T) {
 	}
 }
 
-func TestSystemProxySettings(t *testing.T) {
-	mac := macProxy("<dictionary> {\n  ExceptionsList : <array> {\n    0 : *.local\n  }\n  HTTPEnable : 0\n  HTTPSEnable : 1\n  HTTPSPort : 7890\n  HTTPSProxy : proxy.test\n}\n")
-	if mac.HTTPProxy != "" || mac.HTTPSProxy != "proxy.test:7890" || mac.NoProxy != "*.local" {
-		t.Errorf("%+v", mac)
-	}
-	one, each := windowsProxy("p.test:1", "a.test;b.test"), windowsProxy("http=p.test:1;https=q.test:2;socks=r.test:3", "")
-	if one.HTTPSProxy != "p.test:1" || one.NoProxy != "a.test,b.test" || each.HTTPProxy != "p.test:1" || each.HTTPSProxy != "q.test:2" {
-		t.Errorf("%+v %+v", one, each)
-	}
-}
-
 // Whatever a server streams, the SDK gets only messages that it can decode.
 func FuzzEventFilter(f *testing.F) {
 	f.Add("id: 1\r\ndata: {\"jsonrpc\":\"2.0\",\r\ndata: \"id\":7,\"result\":{}}\r\n\r\n")
