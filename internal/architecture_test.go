@@ -15,7 +15,7 @@ func layers() []string {
 	return []string{
 		"app", "build frontend", "cli window endurance", "gateway", "host", "console conversation", "agent settings toolbox", "service builtin importer events",
 		"embedded doctor skills usage", "approval llm workspace web", "results models proc", "store config secret",
-		"arguments media rank tokens filelock", "chat",
+		"arguments media network rank tokens filelock", "chat",
 	}
 }
 

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,18 +18,20 @@ const (
 	transientRetries = 5
 	offlineRetries   = 1
 	longestWait      = 2 * time.Minute // a server that asks for more has a quota problem, not a blip
+	longestReply     = 32_000          // tokens; some providers count the cap itself against rate limits
 	leastUsefulReply = 512             // tokens
 )
 
 // nextReply gets the model's next reply, first mending whatever stands in its way.
 func (r *run) nextReply(ctx context.Context) (*chat.Message, error) {
+	var overflow error // the server's own words may say how to get a larger window
 	for {
 		if err := r.tellNews(); err != nil {
 			return nil, err
 		}
 		if r.size() > r.room() {
 			if err := r.compact(ctx); err != nil {
-				return nil, err
+				return nil, errors.Join(err, overflow)
 			}
 			continue // the summary may have swallowed earlier news
 		}
@@ -38,6 +41,9 @@ func (r *run) nextReply(ctx context.Context) (*chat.Message, error) {
 		var refusal *llm.Error
 		if !errors.As(err, &refusal) {
 			return reply, err
+		}
+		if refusal.Class == llm.Overflow {
+			overflow = refusal
 		}
 		if mended, err := r.mend(refusal); !mended {
 			return reply, errors.Join(refusal, err)
@@ -139,7 +145,6 @@ func (m Model) Ask(ctx context.Context, request *llm.Request, size int, onDelta 
 // limitOutput caps a reply at what the window has room for and the spending limits can pay for.
 func (r *run) limitOutput(request *llm.Request, size int) error {
 	if r.Model.MaxOutput > 0 {
-		const longestReply = 32_000 // some providers count the cap itself against rate limits
 		request.MaxOutput = max(min(r.Model.MaxOutput, longestReply, r.Model.Window-size*11/10), leastUsefulReply)
 	}
 	left, limit, err := r.Allowance()
@@ -163,9 +168,9 @@ func (r *run) limitOutput(request *llm.Request, size int) error {
 	case least > left:
 		return &Pause{chat.StopLimit, fmt.Sprintf("Paused: the next request could pass %s. Limits are in Settings > Usage, or under \"limits\" in config.json.", limit)}
 	case least > base:
-		if affordable := (left - base) / (least - base) * leastUsefulReply; affordable < float64(r.Model.Window) &&
-			(request.MaxOutput == 0 || int(affordable) < request.MaxOutput) {
-			request.MaxOutput = int(affordable)
+		// Where the model's own cap is unknown, one above it would be refused, so none is sent while money is plenty.
+		if affordable := (left - base) / (least - base) * leastUsefulReply; affordable < float64(cmp.Or(request.MaxOutput, r.Model.Window)) {
+			request.MaxOutput = min(int(affordable), longestReply)
 		}
 	}
 	return nil

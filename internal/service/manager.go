@@ -18,9 +18,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"tokeny/internal/config"
+	"tokeny/internal/network"
 	"tokeny/internal/proc"
 	"tokeny/internal/secret"
-	"tokeny/internal/service/wire"
 	"tokeny/internal/store"
 )
 
@@ -88,7 +88,7 @@ type Manager struct {
 // NewManager returns a manager with no services.
 func NewManager(options Options) *Manager {
 	return &Manager{
-		options: options, base: wire.NewBase(), unsaved: map[string]*memory{}, leaving: map[string]<-chan struct{}{},
+		options: options, base: network.NewTransport(), unsaved: map[string]*memory{}, leaving: map[string]<-chan struct{}{},
 		limits: limits{probe: 2 * time.Second, silence: 30 * time.Second, install: 15 * time.Minute, idle: 2 * time.Minute, call: time.Hour,
 			reconnect: 15 * time.Second, health: 30 * time.Second, ping: 10 * time.Second, stable: 10 * time.Second},
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 
+	fastjson "github.com/segmentio/encoding/json"
 	bolt "go.etcd.io/bbolt"
 )
 
@@ -102,7 +103,8 @@ func List[T any](t Tx, bucket, prefix string) ([]T, error) {
 }
 
 func decode(bucket string, data []byte, target any) error {
-	if err := json.Unmarshal(data, target); err != nil {
+	// Every start decodes the services' remembered tools, which the standard decoder does several times slower.
+	if err := fastjson.Unmarshal(data, target); err != nil {
 		return fmt.Errorf("a record in the database's %q is damaged: %w", bucket, err)
 	}
 	return nil

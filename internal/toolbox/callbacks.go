@@ -17,7 +17,7 @@ import (
 // callOptions routes what a service may ask for during a call to the person or the model.
 func (j *job) callOptions(scope *Scope) service.CallOptions {
 	options := service.CallOptions{
-		Workspace: scope.Workspace,
+		Chat: scope.Chat, Workspace: scope.Workspace,
 		Progress: func(progress service.Progress) {
 			text := progress.Message
 			if progress.Total > 0 {

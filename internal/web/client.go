@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/net/idna"
+
+	"tokeny/internal/network"
 )
 
 // UserAgent has the shape that sites expect of a well-behaved program.
@@ -50,7 +52,7 @@ func NewClient(options Options) *Client {
 		options.Policy = func() Policy { return Policy{} }
 	}
 	if options.Proxy == nil {
-		options.Proxy = SystemProxy()
+		options.Proxy = network.SystemProxy()
 	}
 	if options.Resolve == nil {
 		options.Resolve = func(ctx context.Context, host string) ([]netip.Addr, error) {

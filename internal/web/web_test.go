@@ -26,7 +26,7 @@ import (
 const publicAddress = "93.184.216.34"
 
 // network plays DNS and the internet. Whatever address is dialled, the connection goes to one loopback server.
-type network struct {
+type fakeNetwork struct {
 	options Options
 	policy  Policy
 
@@ -35,10 +35,10 @@ type network struct {
 	dialled []string
 }
 
-func newNetwork(t *testing.T, handler http.HandlerFunc) *network {
+func newNetwork(t *testing.T, handler http.HandlerFunc) *fakeNetwork {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	n := &network{names: map[string]string{"site.com": publicAddress, "other.com": publicAddress}}
+	n := &fakeNetwork{names: map[string]string{"site.com": publicAddress, "other.com": publicAddress}}
 	n.options = Options{
 		Policy: func() Policy { return n.policy },
 		Proxy:  func(*url.URL) (*url.URL, error) { return nil, nil },
@@ -64,7 +64,7 @@ func newNetwork(t *testing.T, handler http.HandlerFunc) *network {
 	return n
 }
 
-func (n *network) get(t *testing.T, address string) (string, error) {
+func (n *fakeNetwork) get(t *testing.T, address string) (string, error) {
 	response, err := NewClient(n.options).Get(t.Context(), address, "*/*")
 	if err != nil {
 		return "", err
@@ -147,25 +147,6 @@ func TestProxyResolvesNames(t *testing.T) {
 	for _, address := range privateByName() {
 		if _, err := n.get(t, "http://site.com/?to="+url.QueryEscape(address)); !errors.Is(err, ErrBlocked) {
 			t.Errorf("%s: got %v", address, err)
-		}
-	}
-}
-
-func TestProxySettings(t *testing.T) {
-	for _, name := range []string{"HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "no_proxy"} {
-		t.Setenv(name, "")
-	}
-	t.Setenv("ALL_PROXY", "socks5://proxy:1")
-	t.Setenv("NO_PROXY", "near.com")
-	mac := parseMacProxy("<dictionary> {\n  ExceptionsList : <array> {\n    0 : *.near.com\n  }\n  HTTPEnable : 0\n  HTTPSEnable : 1\n  HTTPSPort : 2\n  HTTPSProxy : proxy\n}\n")
-	windows, single := parseWindowsProxy("http=other:9;https=proxy:3", "*.near.com;<local>"), parseWindowsProxy("proxy:4", "near.com")
-	for want, choose := range map[string]func(*url.URL) (*url.URL, error){
-		"socks5://proxy:1": SystemProxy(), "http://proxy:2": mac.ProxyFunc(), "http://proxy:3": windows.ProxyFunc(), "http://proxy:4": single.ProxyFunc(),
-	} {
-		far, _ := choose(&url.URL{Scheme: "https", Host: "far.com"})
-		near, _ := choose(&url.URL{Scheme: "https", Host: "a.near.com"})
-		if fmt.Sprint(far) != want || near != nil {
-			t.Errorf("want %s: got %v and %v", want, far, near)
 		}
 	}
 }

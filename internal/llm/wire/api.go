@@ -10,12 +10,14 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"tokeny/internal/llm"
+	"tokeny/internal/network"
 )
 
 const (
@@ -41,6 +43,9 @@ func NewAPI(endpoint llm.Endpoint) *API {
 	endpoint.BaseURL = strings.TrimRight(endpoint.BaseURL, "/")
 	return &API{Endpoint: endpoint, Client: &http.Client{Transport: transport{endpoint.Headers}, CheckRedirect: sameOrigin}}
 }
+
+// connections is shared, so that a chat's next turn finds its connection still open.
+var connections = sync.OnceValue(network.NewTransport)
 
 var errRedirect = errors.New("it redirects to another address")
 
@@ -104,7 +109,7 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		request.Header.Set(name, value)
 	}
 	body := &watchedBody{cancel: cancel, idle: time.AfterFunc(idleLimit, func() { cancel(errSilent) })}
-	response, err := http.DefaultTransport.RoundTrip(request)
+	response, err := connections().RoundTrip(request)
 	if err != nil {
 		body.idle.Stop()
 		cancel(nil)

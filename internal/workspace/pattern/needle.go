@@ -108,7 +108,7 @@ func spellings(letters []rune, folded bool) []needle {
 	casedBeyondASCII := func(r rune) bool { return r >= utf8.RuneSelf && unicode.SimpleFold(r) != r }
 	for run := range strings.FieldsFuncSeq(string(letters), casedBeyondASCII) {
 		if len(run) > len(longest) {
-			longest = strings.ToLower(run)
+			longest = strings.Map(lowerASCII, run) // İ has a lower case that it does not match
 		}
 	}
 	if len(longest) < 2 && casedBeyondASCII(letters[0]) {
@@ -128,6 +128,13 @@ func spellings(letters []rune, folded bool) []needle {
 		}
 	}
 	return needles
+}
+
+func lowerASCII(r rune) rune {
+	if r < utf8.RuneSelf {
+		return unicode.ToLower(r)
+	}
+	return r
 }
 
 // caseBit is the bit in which the two cases of the byte at an offset differ, if both match.

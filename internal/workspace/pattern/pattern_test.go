@@ -79,5 +79,6 @@ func TestBadPatterns(t *testing.T) {
 func FuzzLines(f *testing.F) {
 	f.Add(`(?i)task|\w+Reader\(`, "one TASK\r\nnewReader(\n")
 	f.Add(`^[[:alpha:]\d]+$`, "ab1\n\né")
+	f.Add(`(?i)İstanbul`, "to İSTANBUL\n")
 	f.Fuzz(agree)
 }

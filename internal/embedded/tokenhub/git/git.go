@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"tokeny/internal/embedded/tokenhub/transcript"
 	"tokeny/internal/proc"
 	"tokeny/internal/workspace"
 )
@@ -87,7 +86,7 @@ func (r *Repository) run(ctx context.Context, patience time.Duration, settings [
 	env["GIT_TERMINAL_PROMPT"] = "0"
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	var output, complaints transcript.Transcript
+	var output, complaints proc.Transcript
 	code, err := r.launcher.Run(ctx, proc.Command{Name: "git", Args: append(options, args...), Dir: r.workspace.Root(), Env: env, Stdout: &output, Stderr: &complaints})
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):

@@ -14,7 +14,6 @@ import (
 	"sync"
 	"time"
 
-	"tokeny/internal/embedded/tokenhub/transcript"
 	"tokeny/internal/proc"
 	"tokeny/internal/secret"
 	"tokeny/internal/workspace"
@@ -111,7 +110,7 @@ var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 func Run(ctx context.Context, launcher *proc.Launcher, w *workspace.Workspace, words []string) (Outcome, error) {
 	timed, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
-	var output transcript.Transcript
+	var output proc.Transcript
 	code, err := launcher.Run(timed, proc.Command{Name: words[0], Args: words[1:], Dir: w.Root(), Stdout: &output, Stderr: &output,
 		Env: map[string]string{"CI": "true", "NO_COLOR": "1", "npm_config_update_notifier": "false"}}) // CI keeps test runners from watching
 	outcome := Outcome{Log: secret.Redact(colours().ReplaceAllString(workspace.PlainLineEnds(output.String()), ""))}

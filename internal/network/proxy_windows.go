@@ -1,4 +1,4 @@
-package web
+package network
 
 import (
 	"golang.org/x/net/http/httpproxy"

@@ -1,6 +1,6 @@
 //go:build unix
 
-package web
+package network
 
 import (
 	"context"

@@ -1,17 +1,16 @@
-package wire
+// Package network is how Tokeny reaches other machines: the system's proxy, and a transport that uses it.
+package network
 
 import (
 	"net"
 	"net/http"
 	"net/url"
 	"time"
-
-	"tokeny/internal/web"
 )
 
-// NewBase returns the HTTP transport for remote services, which uses the system's proxy.
-func NewBase() *http.Transport {
-	proxy := web.SystemProxy()
+// NewTransport returns an HTTP transport for addresses that the person configured. It has no guard.
+func NewTransport() *http.Transport {
+	proxy := SystemProxy()
 	return &http.Transport{
 		Proxy:               func(request *http.Request) (*url.URL, error) { return proxy(request.URL) },
 		DialContext:         (&net.Dialer{Timeout: 15 * time.Second, KeepAlive: 30 * time.Second}).DialContext,
