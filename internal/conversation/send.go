@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -114,7 +115,9 @@ func (m *Manager) begin(chatID string, setup Setup, prepare func(*turn, []*chat.
 		err = prepare(t, log)
 	}
 	if err != nil {
-		t.unlock()
+		if t.unlock(); t.isNew {
+			_ = os.Remove(m.DB.ChatLockPath(chatID)) // nobody else knows this id
+		}
 		return c, err
 	}
 	c = t.chat

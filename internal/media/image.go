@@ -5,14 +5,17 @@ package media
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"image"
 	_ "image/gif" // registers the format
 	"image/jpeg"
 	"image/png"
 	"net/http"
 
+	"github.com/disintegration/imaging"
 	"golang.org/x/image/draw"
 	_ "golang.org/x/image/webp" // registers the format
 )
@@ -41,9 +44,10 @@ func IsImage(data []byte) bool {
 // Image returns an image that every model API accepts. One that already fits comes back unchanged;
 // a GIF becomes a PNG of its first frame.
 func Image(data []byte) (mime string, out []byte, err error) {
+	data = withoutDamagedExtras(data)
 	size, format, err := image.DecodeConfig(bytes.NewReader(data))
 	switch {
-	case errors.Is(err, image.ErrFormat):
+	case !IsImage(data), errors.Is(err, image.ErrFormat):
 		return "", nil, errors.New("not a PNG, JPEG, GIF or WebP image")
 	case err != nil:
 		return "", nil, fmt.Errorf("the image is damaged: %w", err)
@@ -53,7 +57,8 @@ func Image(data []byte) (mime string, out []byte, err error) {
 		return "", nil, fmt.Errorf("the image is %d by %d pixels; the limit is %d megapixels", size.Width, size.Height, maxPixels/1_000_000)
 	}
 	// Even an image that fits is decoded: a damaged one would fail every later request of its chat.
-	picture, _, err := image.Decode(bytes.NewReader(data))
+	// A phone's photo is stored on its side with a note to turn it, which encoding it again would lose.
+	picture, err := imaging.Decode(bytes.NewReader(data), imaging.AutoOrientation(true))
 	if err != nil {
 		return "", nil, fmt.Errorf("the image is damaged: %w", err)
 	}
@@ -61,6 +66,25 @@ func Image(data []byte) (mime string, out []byte, err error) {
 		return "image/" + format, data, nil
 	}
 	return encode(shrink(picture), format == "jpeg")
+}
+
+// withoutDamagedExtras drops a PNG's optional chunks whose checksum is wrong, such as a bad colour profile.
+// Viewers pass over those, but Go's decoder refuses the whole image.
+func withoutDamagedExtras(data []byte) []byte {
+	const signature, framing, optional = "\x89PNG\r\n\x1a\n", 12, 0x20
+	rest, isPNG := bytes.CutPrefix(data, []byte(signature))
+	if !isPNG {
+		return data
+	}
+	kept := append(make([]byte, 0, len(data)), signature...)
+	for len(rest) >= framing && int64(binary.BigEndian.Uint32(rest)) <= int64(len(rest)-framing) {
+		end := int(binary.BigEndian.Uint32(rest)) + framing
+		if rest[4]&optional == 0 || crc32.ChecksumIEEE(rest[4:end-4]) == binary.BigEndian.Uint32(rest[end-4:]) {
+			kept = append(kept, rest[:end]...)
+		}
+		rest = rest[end:]
+	}
+	return append(kept, rest...)
 }
 
 func shrink(picture image.Image) image.Image {
