@@ -64,12 +64,12 @@ func isEnough(region, outside size, facts *facts) bool {
 	case facts.isArticle && region.prose-outside.prose >= articleLength:
 		return outside.prose <= region.prose*6/10 && outside.text <= region.text*6/10
 	}
-	return outside.prose <= region.prose/5 && outside.text <= region.text/5
+	return outside.prose <= region.prose/10 && outside.text <= region.text/3
 }
 
 // around returns all that lies before the article's first words in the region, and after its last. What lies
 // between is kept even if readability dropped it, as it does with tables and with lists of links.
-func around(region, article *html.Node) (outside []*html.Node) {
+func around(region, article *html.Node) (head, tail []*html.Node) {
 	inArticle := map[string]bool{}
 	for _, text := range textNodes(article) {
 		inArticle[strings.TrimSpace(text.Data)] = true
@@ -80,7 +80,7 @@ func around(region, article *html.Node) (outside []*html.Node) {
 	isSentence := func(text *html.Node) bool { return len(text.Data) >= sentenceLength && isKept(text) }
 	first, last := slices.IndexFunc(texts, isSentence), len(texts)-1
 	if first < 0 {
-		return nil
+		return nil, nil
 	}
 	for !isSentence(texts[last]) {
 		last--
@@ -91,17 +91,7 @@ func around(region, article *html.Node) (outside []*html.Node) {
 	for last < len(texts)-1 && isKept(texts[last+1]) {
 		last++
 	}
-	for node := unsplittable(texts[first], region); node != region; node = node.Parent {
-		for earlier := node.PrevSibling; earlier != nil; earlier = earlier.PrevSibling {
-			outside = append(outside, earlier)
-		}
-	}
-	for node := unsplittable(texts[last], region); node != region; node = node.Parent {
-		for later := node.NextSibling; later != nil; later = later.NextSibling {
-			outside = append(outside, later)
-		}
-	}
-	return outside
+	return before(region, unsplittable(texts[first], region)), after(region, unsplittable(texts[last], region))
 }
 
 // unsplittable returns the paragraph, list or block of code that a text belongs to, or else the text.

@@ -8,6 +8,46 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
+// rowOfCards is the most cards that only decorate a page. More make a listing.
+const rowOfCards = 12
+
+// dropPreamble removes the notices and leftover menus above a page's headline.
+func dropPreamble(body *html.Node, all sizes) {
+	for node := range body.Descendants() {
+		if node.DataAtom == atom.H1 && all[node].text > 0 {
+			above := before(body, node)
+			if s := all.sum(above); s.substance <= all[body].substance/5 && s.text < all[body].text/2 && s.code == 0 {
+				detachAll(above)
+			}
+			return
+		}
+	}
+}
+
+// dropLabels removes the captions of pictures and links that are dressed as buttons, unless the page is made of them.
+func dropLabels(region *html.Node, all sizes) {
+	const buttonLength = 35
+	var labels []*html.Node
+	var visit func(parent *html.Node)
+	visit = func(parent *html.Node) {
+		for node := range parent.ChildNodes() {
+			s, tag := all[node], node.DataAtom
+			inSentence := parent.DataAtom == atom.P && all[parent].text > s.text
+			switch {
+			case s.text == 0, tag == atom.Pre, tag == atom.Code, isHeading(node), inSentence:
+			case tag == atom.Figcaption && all[parent].images > 0 && s.linked < s.text/2, s.text < buttonLength && isNamed(node, "btn", "button"):
+				labels = append(labels, node)
+			default:
+				visit(node)
+			}
+		}
+	}
+	visit(region)
+	if all.sum(labels).text < all[region].text/3 {
+		detachAll(labels)
+	}
+}
+
 // dropTitle removes the heading that only repeats the page's title, which is reported apart.
 func dropTitle(region *html.Node, title string) {
 	if heading := find(region, atom.H1); heading != nil && strings.Contains(title, oneLine(Text(heading))) {
@@ -17,8 +57,8 @@ func dropTitle(region *html.Node, title string) {
 
 // dropRepeats removes blocks whose whole text came before: copies for other screen sizes, the clones of a
 // carousel, and quotations of earlier posts.
-func dropRepeats(root *html.Node, longerThan int) {
-	all, seen := measure(root), map[uint64]bool{}
+func dropRepeats(root *html.Node, all sizes, longerThan int) {
+	seen := map[uint64]bool{}
 	var visit func(parent *html.Node)
 	visit = func(parent *html.Node) {
 		eachChild(parent, func(node *html.Node) {
@@ -39,7 +79,7 @@ func dropRepeats(root *html.Node, longerThan int) {
 
 // dropTeasers removes rows of cards that each lead to another page of the site, if the page has text of its own besides.
 func dropTeasers(region *html.Node, all sizes, facts *facts) {
-	const cardLength, rowOfCards = 600, 12
+	const cardLength = 600
 	var teasers []*html.Node
 	var visit func(parent *html.Node)
 	visit = func(parent *html.Node) {

@@ -64,6 +64,18 @@ func TestMainContent(t *testing.T) {
 		"product": {site(`<script type="application/ld+json">{"@type":"Product"}</script>`, `<main><p>€12.50</p><button>ADD to cart</button><ul><li>Steel<li>2 litres</ul>`+
 			prose("the kettle", 4)+`<div class="reviews">`+prose("REVIEW", 12)+`</div><button>Is it safe to put it on the stove?</button></main>`),
 			[]string{"about the kettle", "- Steel"}, []string{"ADD", "REVIEW"}},
+		"notices above the headline": {site("", `<div>NOTICE: we are closed on Monday</div><h1>Harbour</h1><div>Open daily</div><div>`+prose("tides", 14)+`</div>`),
+			[]string{"Open daily", "about tides"}, []string{"NOTICE"}},
+		"prose above the headline": {site("", strings.Repeat("Bare text, as old pages have it, with no paragraph around. ", 6)+`<h1>Notes</h1>`+prose("tides", 8)), []string{"Bare text"}, nil},
+		"one article among others": {site("", `<article>`+prose("tides", 8)+`</article><article>`+prose("OTHER", 3)+`</article>`), []string{"about tides"}, []string{"OTHER"}},
+		"labels": {site("", `<main>`+prose("tides", 4)+`<figure><img src="a.png"><figcaption>CAPTION</figcaption></figure><div>Plan <a class="btn" href="/b">BUY</a></div>
+			<figure><pre>ebb()</pre><figcaption>tide.go</figcaption></figure><p>Press <span class="button">Save</span> now.</p>`+prose("more", 4)+`</main>`),
+			[]string{"Press Save now", "tide.go"}, []string{"CAPTION", "BUY"}},
+		"gallery": {site("", each(9, `<figure><img src="a.png"><figcaption>Pier #N at dawn, seen from the old lighthouse at the harbour mouth</figcaption></figure>`)), []string{"Pier 8"}, nil},
+		"grid with a misleading name": {site("", `<main>`+prose("boots", 1)+`<div class="pagination">`+each(20, `<div><a href="/#N"><img src="a.png">Walking boot in brown leather, model #N</a></div>`)+`</div></main>`),
+			[]string{"model 19"}, nil},
+		"review of a product": {site(dated+`<script type="application/ld+json">{"@type":"Product"}</script>`, `<main>`+prose("kettles", 5)+`<div class="review">`+prose("boiling", 12)+`</div></main>`),
+			[]string{"about boiling"}, nil},
 		"version without scripts":      {site("", `<noscript><iframe src="/track"/></noscript><div id="app"></div><noscript>`+prose("fallback", 8)+`</noscript>`), []string{"about fallback"}, nil},
 		"wrapped in a misleading name": {site("", `<div class="sidebar-layout">`+prose("tides", 5)+`</div>`), []string{"about tides"}, nil},
 	} {

@@ -17,10 +17,10 @@ type size struct {
 	prose              int // text outside links, in blocks that have a sentence of it
 	substance          int // prose, and sentences that are one link, as headlines are
 
-	links, linkedHeadings int
-	hasTitle, hasMain     bool
-	fingerprint           uint64 // of the text
-	work                  int    // the sum of all elements' sizes
+	links, linkedHeadings, images int
+	hasTitle, hasMain             bool
+	fingerprint                   uint64 // of the text
+	work                          int    // the sum of all elements' sizes
 
 	loose, looseLinked int // text that lies in no block below this element
 }
@@ -28,7 +28,7 @@ type size struct {
 func (s *size) add(other size) {
 	s.text, s.linked, s.code = s.text+other.text, s.linked+other.linked, s.code+other.code
 	s.prose, s.substance, s.work = s.prose+other.prose, s.substance+other.substance, s.work+other.work
-	s.links, s.linkedHeadings = s.links+other.links, s.linkedHeadings+other.linkedHeadings
+	s.links, s.linkedHeadings, s.images = s.links+other.links, s.linkedHeadings+other.linkedHeadings, s.images+other.images
 	s.loose, s.looseLinked = s.loose+other.loose, s.looseLinked+other.looseLinked
 	s.hasTitle, s.hasMain = s.hasTitle || other.hasTitle, s.hasMain || other.hasMain
 	if other.text > 0 {
@@ -39,15 +39,21 @@ func (s *size) add(other size) {
 // sizes has the size of each element that has text, as it was when it was measured.
 type sizes map[*html.Node]size
 
-func measure(root *html.Node) sizes {
-	all := sizes{}
+// of measures a tree anew, in place, which is much cheaper than filling another map.
+func (all sizes) of(root *html.Node) sizes {
 	all.measure(root, false)
 	return all
 }
 
 func (all sizes) sum(nodes []*html.Node) (total size) {
 	for _, node := range nodes {
-		total.add(all[node])
+		s := all[node]
+		if node.Type == html.TextNode {
+			if s = measureText(node.Data, false); s.text >= sentenceLength {
+				s.prose, s.substance = s.text, s.text
+			}
+		}
+		total.add(s)
 	}
 	return total
 }
@@ -65,8 +71,11 @@ func (all sizes) measure(node *html.Node, inLink bool) (s size) {
 			s.add(measureText(child.Data, inLink))
 		}
 	}
-	if node.DataAtom == atom.Pre {
+	switch node.DataAtom {
+	case atom.Pre:
 		s.code = s.text
+	case atom.Img:
+		s.images = 1
 	}
 	if isHeading(node) && s.linked > s.text*9/10 {
 		s.linkedHeadings = 1
@@ -82,6 +91,8 @@ func (all sizes) measure(node *html.Node, inLink bool) (s size) {
 	const elementWork = 400 // an element costs readability about as much as so many bytes of text
 	if s.work += s.text + elementWork; s.text > 0 {
 		all[node] = s
+	} else {
+		delete(all, node)
 	}
 	return s
 }

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -21,6 +22,18 @@ func names(node *html.Node) iter.Seq[string] {
 			}
 		}
 	}
+}
+
+// isNamed says whether any of an element's names holds one of the words.
+func isNamed(node *html.Node, wanted ...string) bool {
+	for name := range names(node) {
+		for word := range words(name) {
+			if slices.Contains(wanted, word) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // isStyleOrState spots names such as has-sidebar, tag-social and md:top-header, which speak of other things.
@@ -56,10 +69,10 @@ type role uint16
 const (
 	navigation role = 1 << iota // menus, footers and side bars
 	overlay                     // consent notices, dialogs and pop-ups
-	promotion                   // adverts, sharing, newsletters and related pages
+	promotion                   // adverts, sharing, forms, carousels and related pages
 	comments
 	reviews
-	metadata // bylines, dates and tags
+	metadata // bylines, dates, tags and picture credits
 	unseen
 	post // a contribution to a discussion
 	author
@@ -73,7 +86,8 @@ func roleOfWord(word string) role {
 	case "cookie", "cookies", "consent", "gdpr", "onetrust", "modal", "popup", "dialog", "lightbox", "offcanvas", "minicart":
 		return overlay
 	case "ad", "ads", "advert", "advertisement", "sponsored", "share", "sharing", "social", "newsletter", "subscribe", "signup", "login",
-		"related", "recommended", "recommendations", "upsell", "upsells", "promo", "trending", "popular", "feedback":
+		"related", "recommended", "recommendations", "upsell", "upsells", "promo", "trending", "popular", "feedback",
+		"banner", "carousel", "form":
 		return promotion
 	case "comments", "respond", "disqus", "commentlist":
 		return comments
@@ -83,7 +97,7 @@ func roleOfWord(word string) role {
 		return comments | post
 	case "post", "message", "reply", "answer", "msg", "postbody", "commtext":
 		return post
-	case "byline", "meta", "tags", "bio":
+	case "byline", "meta", "tags", "bio", "caption", "credit":
 		return metadata
 	case "author":
 		return metadata | author

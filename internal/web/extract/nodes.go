@@ -44,6 +44,25 @@ func detachAll(nodes []*html.Node) {
 	}
 }
 
+// before and after return all that lies on either side of a node, within a root.
+func before(root, node *html.Node) (nodes []*html.Node) {
+	for ; node != root; node = node.Parent {
+		for earlier := node.PrevSibling; earlier != nil; earlier = earlier.PrevSibling {
+			nodes = append(nodes, earlier)
+		}
+	}
+	return nodes
+}
+
+func after(root, node *html.Node) (nodes []*html.Node) {
+	for ; node != root; node = node.Parent {
+		for later := node.NextSibling; later != nil; later = later.NextSibling {
+			nodes = append(nodes, later)
+		}
+	}
+	return nodes
+}
+
 // unwrap puts a node's children in its place.
 func unwrap(node *html.Node) {
 	for child := node.FirstChild; child != nil; child = node.FirstChild {

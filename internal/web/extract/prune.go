@@ -85,8 +85,8 @@ type pruner struct {
 }
 
 // prune removes the elements that have an unwanted role, unless they seem to hold the page itself.
-func prune(root *html.Node, unwanted role) {
-	p := pruner{sizes: measure(root), unwanted: unwanted}
+func prune(root *html.Node, all sizes, unwanted role) {
+	p := pruner{sizes: all, unwanted: unwanted}
 	p.whole, p.heldByName = p.sizes[root], map[string]int{}
 	p.tally(root, map[string]bool{})
 	p.below(root, false)
@@ -117,8 +117,8 @@ func (p *pruner) namedRoles(node *html.Node) (roles role) {
 		if named&p.unwanted == 0 || isMisleading(node, name) {
 			continue
 		}
-		if s := p.sizes[node]; s.prose > articleLength && s.linked < s.text/10 && named&(navigation|promotion) == named {
-			continue // no menu or advert has so much to say
+		if named&(navigation|promotion) == named && p.saysTooMuch(node) {
+			continue
 		}
 		held := p.heldByName[name]
 		if held <= p.whole.substance/3 || named&(overlay|comments|reviews) != 0 && p.whole.substance-held > littleText {
@@ -126,6 +126,23 @@ func (p *pruner) namedRoles(node *html.Node) (roles role) {
 		}
 	}
 	return roles
+}
+
+// saysTooMuch spots what no menu or advert is, whatever its name: a long text, a third of the page that is
+// not all links, or a grid of pictures that fills much of the main region.
+func (p *pruner) saysTooMuch(node *html.Node) bool {
+	s := p.sizes[node]
+	if s.prose > articleLength && s.linked < s.text/10 || s.text > p.whole.text/3 && s.linked < s.text*3/4 {
+		return true
+	}
+	if s.images >= rowOfCards {
+		for outer := range node.Ancestors() {
+			if isMain(outer) {
+				return s.text > p.sizes[outer].text/4
+			}
+		}
+	}
+	return false
 }
 
 func isMisleading(node *html.Node, name string) bool {
@@ -192,15 +209,6 @@ func isFolded(node *html.Node) bool {
 	if role := attribute(node, "role"); role == "tabpanel" || role == "region" || attribute(node, "hidden") == "until-found" {
 		return true
 	}
-	for _, named := range [...]*html.Node{node, node.Parent} {
-		for name := range names(named) {
-			for word := range words(name) {
-				switch word {
-				case "accordion", "faq", "tab", "tabs", "collapse", "collapsible", "answer", "toggle", "tabbed":
-					return node.FirstChild != nil && isBlock(node)
-				}
-			}
-		}
-	}
-	return false
+	folds := []string{"accordion", "faq", "tab", "tabs", "collapse", "collapsible", "answer", "toggle", "tabbed"}
+	return node.FirstChild != nil && isBlock(node) && (isNamed(node, folds...) || isNamed(node.Parent, folds...))
 }

@@ -16,17 +16,16 @@ type group struct {
 
 // thread returns the posts of a discussion, each under its author's name, or nil if the page is none.
 // An article with comments is none: there, the text that comes first is not one of the posts.
-func thread(body *html.Node, facts *facts) *html.Node {
-	all := measure(body)
+func thread(body *html.Node, all sizes, facts *facts) *html.Node {
 	posts := postBodies(body, all)
 	if posts == nil {
 		return nil
 	}
-	opening, before := proseBefore(body, posts.members[0], all)
+	opening, textBefore := proseBefore(body, posts.members[0], all)
 	frames := postFrames(posts.members, body)
 	headings := postHeadings(posts.members, frames, all)
 	if !facts.isDiscussion {
-		followsContent := all.sum(opening).prose > 2*littleText || before > posts.text/2
+		followsContent := all.sum(opening).prose > 2*littleText || textBefore > posts.text/2
 		isOneArticle := facts.isArticle && all[posts.members[0]].text > posts.text*2/3
 		if followsContent || isOneArticle || posts.prose < all[body].prose/2 || len(headings) <= len(frames)/2 || isListing(frames, all) {
 			return nil
