@@ -85,3 +85,20 @@ func TestServeOneService(t *testing.T) {
 		t.Errorf("%d tools, and %q", len(listed.Tools), log.String())
 	}
 }
+
+func TestGatewayStartedInTheHomeFolderDoesNotOfferIt(t *testing.T) {
+	r := rig.New(t)
+	r.Write("diary.txt", "a walrus")
+	search := func(args ...string) string {
+		command := r.Command(args...)
+		command.Dir, command.Env = r.Root, append(command.Env, "HOME="+r.Root)
+		command.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"call_tool","arguments":{"name":"retrieve_context","arguments":{"source":"files","query":"walrus"}}}}`)
+		output, err := command.Output()
+		r.Must(err)
+		r.Has(string(output), "matches")
+		return string(output)
+	}
+	r.Lacks(search("serve"), "diary.txt")
+	r.Has(search("serve", "--root", "."), "diary.txt")
+}

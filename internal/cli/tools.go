@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -94,6 +96,10 @@ func (p *program) doctor() *cobra.Command {
 
 func (p *program) serve() *cobra.Command {
 	command := p.command("serve [NAME]", "Be an MCP server on stdio: one embedded service, or the gateway to all services", cobra.MaximumNArgs(1), func(command *cobra.Command, args []string) error {
+		// Desktop hosts start their servers in / or the home folder, which nobody meant to offer.
+		if home, _ := os.UserHomeDir(); len(args) == 0 && !command.Flags().Changed("root") && (p.host.Root == home || p.host.Root == filepath.Dir(p.host.Root)) {
+			p.host.Root = ""
+		}
 		err := gateway.Serve(command.Context(), p.host, append(args, "")[0], p.In, p.Out, p.Err)
 		if errors.Is(err, gateway.ErrUnknownService) {
 			return wrongCall{err}

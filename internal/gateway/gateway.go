@@ -16,11 +16,7 @@ import (
 	"tokeny/internal/events"
 	"tokeny/internal/host"
 	"tokeny/internal/toolbox"
-	"tokeny/internal/workspace"
 )
-
-// largestMessage matches what Tokeny accepts from a service.
-const largestMessage = 64 << 20
 
 // ErrUnknownService is returned for a name that is not an embedded service's.
 var ErrUnknownService = errors.New("there is no such embedded service")
@@ -41,16 +37,12 @@ func Serve(ctx context.Context, h *host.Host, name string, input io.Reader, outp
 	if name != "" {
 		_, _ = fmt.Fprintf(log, "%s-mcp ready\n", name) // scripts written for Tokenometer's own server wait for this
 	}
-	err = server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(input), Writer: unclosed{output}, MaxLineLength: largestMessage})
+	err = server.Run(ctx, newStdio(input, output))
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
 }
-
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }
 
 func one(h *host.Host, name string) (*mcp.Server, error) {
 	own, ok := h.Toolbox.EmbeddedService(name)
@@ -71,10 +63,11 @@ func all(h *host.Host) (*mcp.Server, error) {
 	if strings.Contains(os.Getenv(host.ParentsVariable), h.Mark()) {
 		return nil, errors.New("This service is Tokeny's own gateway, which would serve Tokeny to itself without end. Remove it from Tokeny's services; it is meant for other apps.")
 	}
-	if _, err := workspace.Open(h.Root); err != nil {
+	root, err := h.Workspace()
+	if err != nil {
 		return nil, err
 	}
-	scope := toolbox.Scope{Caller: toolbox.Gateway, Workspace: h.Root}
+	scope := toolbox.Scope{Caller: toolbox.Gateway, Workspace: root}
 	var names []string
 	for _, spec := range h.Toolbox.Sync() {
 		if !spec.Disabled {

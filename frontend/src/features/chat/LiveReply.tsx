@@ -32,7 +32,7 @@ export function LiveReply({ chatId }: { chatId: string }) {
       {live.requests.map((request) => (
         <RequestCard key={request.id} request={request} />
       ))}
-      {!live.text && !live.reasoning && !working && <Loading>{live.status || "Thinking…"}</Loading>}
+      {!working && (live.text || !live.reasoning) && <Loading>{live.status || (live.text ? "Writing…" : "Thinking…")}</Loading>}
     </div>
   );
 }
