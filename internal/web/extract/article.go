@@ -50,7 +50,10 @@ func outline(node *html.Node, all sizes) *html.Node {
 				copied.AppendChild(&html.Node{Type: html.TextNode, Data: text})
 			}
 		} else if all[child].text > 0 || child.DataAtom == atom.Br {
-			copied.AppendChild(outline(child, all))
+			inner := outline(child, all)
+			if copied.AppendChild(inner); !isBlock(child) && child.DataAtom != atom.A && child.DataAtom != atom.Br {
+				unwrap(inner)
+			}
 		}
 	}
 	return copied

@@ -9,7 +9,7 @@ import (
 // post by post. Of other pages, readability finds where the article starts and ends; if that would leave out
 // much, the page is a listing, a product or a manual, and its whole main region is kept.
 func mainContent(body *html.Node, facts *facts) *html.Node {
-	all := sizes{}
+	all := sizesFor(body)
 	prune(body, all.of(body), navigation|overlay|unseen)
 	dropPreamble(body, all.of(body))
 	if posts := thread(body, all.of(body), facts); posts != nil {

@@ -39,6 +39,17 @@ func (s *size) add(other size) {
 // sizes has the size of each element that has text, as it was when it was measured.
 type sizes map[*html.Node]size
 
+// sizesFor has room for a tree, as growing costs as much as measuring.
+func sizesFor(root *html.Node) sizes {
+	filled := 0
+	for node := range root.Descendants() {
+		if node.FirstChild != nil {
+			filled++
+		}
+	}
+	return make(sizes, filled)
+}
+
 // of measures a tree anew, in place, which is much cheaper than filling another map.
 func (all sizes) of(root *html.Node) sizes {
 	all.measure(root, false)
