@@ -20,6 +20,7 @@ import (
 	"tokeny/internal/builtin"
 	"tokeny/internal/config"
 	"tokeny/internal/embedded"
+	"tokeny/internal/events"
 	"tokeny/internal/service"
 	"tokeny/internal/skills"
 	"tokeny/internal/workspace"
@@ -175,7 +176,18 @@ func (t *Toolbox) Ready(ctx context.Context, scope *Scope) *Catalogue {
 			unknown = append(unknown, spec.Name)
 		}
 	}
+	defer time.AfterFunc(time.Second, func() { t.sayWhatIsStarting(scope, unknown) }).Stop()
 	return t.Settle(ctx, unknown...)
+}
+
+func (t *Toolbox) sayWhatIsStarting(scope *Scope, names []string) {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		status, _ := t.Services.Status(name)
+		return status.State != service.Connecting
+	})
+	if len(names) > 0 {
+		scope.emit(events.Event{Type: events.Status, Text: "Waiting a little for " + strings.Join(names, ", ") + " to start."})
+	}
 }
 
 // Connect starts every service and returns the catalogue once they have connected or failed.
