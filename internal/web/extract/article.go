@@ -11,8 +11,9 @@ import (
 
 const (
 	articleLength = 1000 // the least prose that makes an article
-	// Readability measures each element's text again and again. Beyond this sum it takes seconds.
-	maxReadabilityWork = 20 << 20
+	// Readability measures each element's text again and again. Beyond this sum it takes most of the time,
+	// and finds next to nothing to trim from so large a region.
+	maxReadabilityWork = 1 << 20
 )
 
 // readable returns readability's choice among a copy of the region, or nil.
