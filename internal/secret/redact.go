@@ -37,7 +37,7 @@ var compiled = sync.OnceValue(func() patterns {
 		option:      regexp.MustCompile(`(\B--([\w-]+) +["']?)([^\s"'<$-][^\s"']*\d[^\s"']*)()`),
 		variable:    regexp.MustCompile(`^((?:export |\s*- )?([A-Z][A-Z0-9_]*)=)([^\s"'$(]+)(\s|$)`),
 		phrase:      regexp.MustCompile(`^(\s*(?:- )?(\w*(?i:password|passphrase|secret)): +)([a-z]+(?: [\w!-]+)+)( +#|$)`),
-		login:       regexp.MustCompile(`(\bcurl .*(?:-u|--user) +["']?[^\s:"']*:)[^\s"'$<][^\s"']*|((?:"auth": *"|\b_auth *= *"?))[\w+/]{12,}=*`),
+		login:       regexp.MustCompile(`(\bcurl (?:\S+ +){0,20}?(?:-u|--user) +["']?[^\s:"']*:)[^\s"'$<][^\s"']*|((?:"auth": *"|\b_auth *= *"?))[\w+/]{12,}=*`),
 		namedValue:  regexp.MustCompile(`^(\s*"?[vV]alue"?: *["']?)[^\s"'${](?:.*[^"',])?`),
 		assignment: regexp.MustCompile(`([\w.-]+)(\\?["']?[ \t]*(?::=|=>|=|:)[ \t]*)` +
 			`(\\"[^"\\]*\\"|"(?:[^"\\]|\\.)*"|'[^']*'|[^\s"'\\,;&]+)`),
