@@ -18,6 +18,7 @@ type desktop struct {
 func (d *desktop) start(ctx context.Context) {
 	d.ctx = ctx
 	close(d.started)
+	steadyCaret()
 }
 
 func (d *desktop) window() context.Context {

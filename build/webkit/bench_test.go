@@ -96,19 +96,15 @@ func BenchmarkStart(b *testing.B) {
 	}
 }
 
-// BenchmarkIdle measures the CPU that the window uses with ten services: with the caret blinking, and without it.
+// BenchmarkIdle measures the CPU that the window uses with ten services and the caret in the composer.
 func BenchmarkIdle(b *testing.B) {
-	w := newSession(b, configFor(testkit.NewModel(b, testkit.Script()), servers(b, 10))).open(desktop(b)).attach()
-	percent := func() float64 {
-		const settling, idling = 20 * time.Second, 30 * time.Second
-		time.Sleep(settling)
-		before := w.cpuTicks()
-		time.Sleep(idling)
-		return (w.cpuTicks() - before) / idling.Seconds() // a tick is a hundredth of a second
-	}
-	b.ReportMetric(percent(), "caret-cpu-%")
-	w.eval(`document.activeElement.blur()`)
-	b.ReportMetric(percent(), "no-caret-cpu-%")
+	const settling, idling = 20 * time.Second, 30 * time.Second
+	w := newSession(b, configFor(testkit.NewModel(b, testkit.Script()), servers(b, 10))).open(desktop(b))
+	time.Sleep(settling)
+	before := w.cpuTicks()
+	time.Sleep(idling)
+	b.ReportMetric((w.cpuTicks()-before)/idling.Seconds(), "cpu-%") // a tick is a hundredth of a second
+	w.attach().until(`document.activeElement.tagName === "TEXTAREA"`)
 }
 
 // seedChat saves a chat of questions, answers and tool calls.

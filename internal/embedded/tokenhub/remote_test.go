@@ -3,6 +3,8 @@ package tokenhub
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -76,6 +78,18 @@ func TestSentry(t *testing.T) {
 	r.refuses(object{"source": "sentry", "organization": "busy"}, "rate limit")
 	r.refuses(object{"source": "sentry", "organization": "odd"}, "malformed")
 	r.refuses(object{"source": "sentry", "organization": "a/../b"}, "not a valid")
+}
+
+func TestNPMRegistryIsThePersonsOwnByDefault(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("NPM_CONFIG_REGISTRY", "")
+	t.Setenv("npm_config_registry", "")
+	r := start(t)
+	r.must(os.WriteFile(filepath.Join(home, ".npmrc"), []byte("registry=http://mirror.example.com/\nupdate-notifier=false"), 0o600))
+	r.set(npmURLKey, "")
+	r.serve("mirror.example.com/kit", 200, `{"name":"kit","dist-tags":{"latest":"2.0.0"},"versions":{"2.0.0":{}}}`)
+	r.expect(r.call(object{"source": "docs", "packageName": "kit"}), "latest", "2.0.0")
 }
 
 func TestNPM(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"tokeny/internal/embedded/tokenhub/files"
 	"tokeny/internal/embedded/tokenhub/remote"
 	"tokeny/internal/embedded/tokenhub/reply"
+	"tokeny/internal/proc"
 	"tokeny/internal/web"
 )
 
@@ -175,11 +176,25 @@ func (r *retrieval) github() (any, error) {
 }
 
 func (c *call) lookUp(packageName string) (*remote.Package, error) {
-	api, err := c.api(npmURLKey, remote.NPMBase, "", "")
+	api, err := c.api(npmURLKey, "", "", "")
+	if err == nil && api.Base == "" {
+		api.Base, err = c.npmRegistry()
+	}
 	if err != nil {
 		return nil, err
 	}
 	return remote.NPM(c.ctx, api, packageName)
+}
+
+// npmRegistry asks npm, which knows the person's mirror. --global leaves out the workspace's .npmrc, which could
+// name any address.
+func (c *call) npmRegistry() (string, error) {
+	var address strings.Builder
+	status, err := c.env.Launcher.Run(c.ctx, proc.Command{Name: "npm", Args: []string{"config", "get", "registry", "--global"}, Stdout: &address})
+	if err != nil || status != 0 {
+		return "", errors.New("npm could not say which registry it uses; install Node.js, or set the npm registry URL in TokenHub's settings")
+	}
+	return strings.TrimSpace(address.String()), nil
 }
 
 func (r *retrieval) docs() (any, error) {

@@ -17,9 +17,6 @@ import (
 	"tokeny/internal/web"
 )
 
-// NPMBase is the public registry.
-const NPMBase = "https://registry.npmjs.org"
-
 // Package is what the registry says of a package.
 type Package struct {
 	Summary     string   `json:"summary"`

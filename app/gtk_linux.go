@@ -33,6 +33,13 @@ static Pasted read_clipboard(void) {
 	g_async_queue_unref(pasted.done);
 	return pasted;
 }
+
+static gboolean stop_blinking(gpointer unused) {
+	g_object_set(gtk_settings_get_default(), "gtk-cursor-blink", FALSE, NULL);
+	return G_SOURCE_REMOVE;
+}
+
+static void steady_caret(void) { g_idle_add(stop_blinking, NULL); }
 */
 import "C"
 
@@ -43,6 +50,9 @@ import (
 
 	"tokeny/internal/window"
 )
+
+// steadyCaret lets an idle window sleep: WebKitGTK repaints for every blink and, unlike GTK, never stops.
+func steadyCaret() { C.steady_caret() }
 
 // Pasted reads the clipboard through GTK, because WebKitGTK shows a page neither its files nor its image.
 func (d *desktop) Pasted() (pasted window.Pasted) {
