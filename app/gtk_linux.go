@@ -35,7 +35,8 @@ static Pasted read_clipboard(void) {
 }
 
 static gboolean stop_blinking(gpointer unused) {
-	g_object_set(gtk_settings_get_default(), "gtk-cursor-blink", FALSE, NULL);
+	// Switching the blink off would have WebKit ask for sixty frames a second, so it is made endlessly slow.
+	g_object_set(gtk_settings_get_default(), "gtk-cursor-blink", TRUE, "gtk-cursor-blink-time", G_MAXINT, NULL);
 	return G_SOURCE_REMOVE;
 }
 
