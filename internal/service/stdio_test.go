@@ -148,8 +148,10 @@ func TestAHungServerIsReplacedWithoutALeak(t *testing.T) {
 		pid := r.call("pid", "")
 		_, err := r.try("hang", "")
 		wantError(t, err, "neither a reply nor progress")
-		_, err = r.try("pid", `{"more than a pipe holds":"`+strings.Repeat("x", 1<<20)+`"}`)
-		wantError(t, err, "did not answer")
+		// On a busy machine the server may be replaced before this is sent, and then its successor answers.
+		if answered, err := r.try("pid", `{"more than a pipe holds":"`+strings.Repeat("x", 1<<20)+`"}`); err != nil || answered == pid {
+			wantError(t, err, "did not answer")
+		}
 		if r.await("reconnection", func() bool { return r.connections() > cycle }); alive(pid) {
 			t.Error("the hung server was left behind")
 		}

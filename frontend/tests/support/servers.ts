@@ -36,7 +36,8 @@ export async function scriptedModel() {
     const fail = (status: number, message: string) => response.writeHead(status).end(JSON.stringify({ error: { message } }));
     if (request.headers.authorization === "Bearer wrong") return fail(401, "Incorrect API key provided");
     if (request.url?.endsWith("/models")) return response.end(JSON.stringify({ data: [{ id: "qwen3" }, { id: "small" }] }));
-    const body = (await json(request)) as Request;
+    const body = (await json(request).catch(() => undefined)) as Request | undefined;
+    if (!body) return fail(404, "Not found");
     if (body.tools) requests.push(body);
     const next = body.tools ? (script.shift() ?? { text: "Done." }) : { text: "A short title" };
     const reply = typeof next === "function" ? next(body.messages.at(-1)?.content ?? "") : next;
