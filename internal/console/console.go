@@ -190,7 +190,7 @@ func (c *Console) Prompts(ctx context.Context, name string) ([]Offering, error) 
 // CheckEnvironment looks afresh for the runtimes, and retries the services that were waiting for one. ready, which
 // may be nil, gets each row as it is known.
 func (c *Console) CheckEnvironment(ctx context.Context, ready func(doctor.Row)) []doctor.Row {
-	return doctor.CheckEach(ctx, c.Toolbox.Env.Launcher, c.Settings.Config().Servers, func(row doctor.Row) {
+	return doctor.Check(ctx, c.Toolbox.Env.Launcher, c.Settings.Config().Servers, func(row doctor.Row) {
 		if row.Found && len(row.NeededBy) > 0 {
 			c.Toolbox.Services.Retry(row.NeededBy...)
 		}

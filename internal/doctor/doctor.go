@@ -36,13 +36,9 @@ type Row struct {
 	NeededBy []string `json:"neededBy"`
 }
 
-// Check looks afresh for every runtime, so it sees one that was installed a moment ago.
-func Check(ctx context.Context, launcher *proc.Launcher, servers []config.Server) []Row {
-	return CheckEach(ctx, launcher, servers, func(Row) {})
-}
-
-// CheckEach is Check for a screen that fills in row by row. It calls ready from several goroutines.
-func CheckEach(ctx context.Context, launcher *proc.Launcher, servers []config.Server, ready func(Row)) []Row {
+// Check looks afresh for every runtime, so it sees one that was installed a moment ago. It gives ready each
+// row as it is known, from several goroutines.
+func Check(ctx context.Context, launcher *proc.Launcher, servers []config.Server, ready func(Row)) []Row {
 	launcher.Refresh()
 	here := thisSystem()
 	known := runtimes(here)

@@ -37,7 +37,7 @@ func TestCheck(t *testing.T) {
 		{Name: "off", Command: "node", Disabled: true}, {Name: "remote", URL: "https://playwright.test"},
 	}
 	launcher, rows, finished := proc.NewLauncher(), map[string]Row{}, make(chan string, 8)
-	for _, row := range CheckEach(t.Context(), launcher, servers, func(row Row) { finished <- row.Name }) {
+	for _, row := range Check(t.Context(), launcher, servers, func(row Row) { finished <- row.Name }) {
 		if rows[row.Name] = row; row.Install == "" || row.NeededBy == nil {
 			t.Errorf("%+v", row)
 		}
@@ -63,7 +63,7 @@ func TestCheck(t *testing.T) {
 
 	install(t, home+"/bin/docker", "echo Docker version 27.1.1, build 6312585")
 	install(t, home+"/.local/bin/uv", "echo uv 0.9.1")
-	again := Check(t.Context(), launcher, nil)
+	again := Check(t.Context(), launcher, nil, func(Row) {})
 	uv := again[slices.IndexFunc(again, func(row Row) bool { return row.Name == "uv" })]
 	if path, _ := launcher.Look("uv"); uv.Version != "0.9.1" || uv.Path != path {
 		t.Errorf("%+v", uv)

@@ -22,9 +22,7 @@ type migration func(Tx) error
 // migrations lists the steps from version 1, in order. A released step is never changed.
 func migrations() []migration { return nil }
 
-// FormatVersion is the version of the storage format that this build writes.
-func FormatVersion() int { return 1 + len(migrations()) }
-
+// version is that of the storage format which this build writes.
 func (db *DB) version() int { return 1 + len(db.migrations) }
 
 func (db *DB) storedVersion(tx *bolt.Tx) (int, error) {
