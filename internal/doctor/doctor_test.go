@@ -88,6 +88,6 @@ func TestAdviceFitsTheSystem(t *testing.T) {
 
 func BenchmarkCheck(b *testing.B) {
 	for b.Loop() {
-		Check(b.Context(), proc.NewLauncher(), nil)
+		Check(b.Context(), proc.NewLauncher(), nil, func(Row) {})
 	}
 }
