@@ -19,9 +19,8 @@ const mostImages = 8 // of one result; the rest are stored and named
 
 // CallBounded is Call for a caller whose model will read the result: large text becomes a preview and a handle.
 func (t *Toolbox) CallBounded(ctx context.Context, scope *Scope, name string, args []byte) *mcp.CallToolResult {
-	j := t.prepare(ctx, scope, &chat.Call{Name: name, Arguments: string(args)})
-	t.vet(ctx, scope, j)
-	result := t.bound(scope, j, t.run(ctx, scope, j))
+	j, raw := t.callOne(ctx, scope, name, args)
+	result := t.bound(scope, j, raw)
 	bounded := &mcp.CallToolResult{IsError: result.IsError, Content: []mcp.Content{&mcp.TextContent{Text: result.Text}}}
 	for _, image := range result.Images {
 		bounded.Content = append(bounded.Content, &mcp.ImageContent{MIMEType: image.MIME, Data: image.Data})

@@ -29,9 +29,14 @@ type job struct {
 
 // Call runs one tool and returns its whole result. A failure of any kind is a result with IsError.
 func (t *Toolbox) Call(ctx context.Context, scope *Scope, name string, args []byte) *mcp.CallToolResult {
+	_, result := t.callOne(ctx, scope, name, args)
+	return result
+}
+
+func (t *Toolbox) callOne(ctx context.Context, scope *Scope, name string, args []byte) (*job, *mcp.CallToolResult) {
 	j := t.prepare(ctx, scope, &chat.Call{Name: name, Arguments: string(args)})
 	t.vet(ctx, scope, j)
-	return t.run(ctx, scope, j)
+	return j, t.run(ctx, scope, j)
 }
 
 // Runner makes a model's calls in one scope.
