@@ -123,11 +123,18 @@ func (h *Host) Close() {
 // tidy clears away deleted chats and expired results: whenever the window closes, and otherwise once a day.
 func (h *Host) tidy() {
 	stamp := h.Home.Data("tidied")
-	info, err := os.Stat(stamp)
-	if err == nil && !h.Window && time.Since(info.ModTime()) < 24*time.Hour {
+	last, err := os.Stat(stamp)
+	stamped := err == nil
+	if stamped && !h.Window && time.Since(last.ModTime()) < 24*time.Hour {
 		return
 	}
-	if _, unused := os.Stat(h.Home.Data(store.FileName)); unused == nil && os.WriteFile(stamp, []byte(time.Now().Format(time.RFC3339)), 0o600) == nil && (err == nil || h.Window) {
+	if _, err := os.Stat(h.Home.Data(store.FileName)); err != nil {
+		return // nothing has been stored yet
+	}
+	if err := os.WriteFile(stamp, []byte(time.Now().Format(time.RFC3339)), 0o600); err != nil {
+		return
+	}
+	if stamped || h.Window { // a command's first run only starts the clock
 		_ = h.Chats.Tidy(time.Now()) // whatever is left goes next time
 	}
 }
